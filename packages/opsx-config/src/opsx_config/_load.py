@@ -1,0 +1,106 @@
+"""Reads each layer's file and merges the layers."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from ._config import Config
+from ._diagnostic import Diagnostic, Rejected
+from ._form import Place, Unset
+from ._legacy import LEGACY_FORMS, modernise, warn_of_legacy_keys
+from ._nodes import Empty, Entries
+from ._records import fields, forms, read_keys
+
+MAX_BYTES = 256 * 1024
+
+_FORMS = forms(Config)
+
+
+@attrs.frozen
+class Loaded:
+    """The merged config, the problems in file and line order, and the files that exist."""
+
+    config: Config
+    diagnostics: tuple[Diagnostic, ...] = ()
+    files: tuple[Path, ...] = ()
+
+
+def load(
+    paths: Sequence[Path],
+    *,
+    provider_id: Callable[[str], str] = str.lower,
+    check_pattern: Callable[[str], str | None] | None = None,
+) -> Loaded:
+    """Merge opsx.yml files, lowest layer first. Nothing that a file holds makes this raise.
+
+    `provider_id` gives a provider name's canonical form. `check_pattern` says what is wrong with
+    a model pattern, or returns None for a good one.
+    """
+    merged = {name: default for name, _, default in fields(Config)}
+    rules = {name: key.merge for name, key, _ in fields(Config)}
+    diagnostics: list[Diagnostic] = []
+    files: list[Path] = []
+    for path in paths:
+        place = Place(path, provider_id, check_pattern, _homes())
+        try:
+            text = _read_text(path)
+            if text is None:
+                continue
+            for name, value in _read_layer(text, place).items():
+                merged[name] = rules[name].combine(merged[name], value)
+        except Rejected as problem:
+            message = f"The whole file is skipped. {problem.message}"
+            diagnostics.append(Diagnostic(path, problem.line, "", message, problem.fix))
+        else:
+            diagnostics += sorted(place.diagnostics, key=lambda found: found.line or 0)
+        files.append(path)
+    return Loaded(Config(**merged), tuple(diagnostics), tuple(files))
+
+
+def _read_text(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Rejected(
+            f"It cannot be read: {error.strerror}.", "Make it a file that you may read."
+        ) from error
+    if len(data) > MAX_BYTES:
+        raise Rejected(f"It is larger than {MAX_BYTES // 1024} KB.", "Shorten it.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Rejected(
+            f"It is not UTF-8 text (byte 0x{error.object[error.start]:02X}).",
+            "Save it with the UTF-8 encoding.",
+            error.object.count(b"\n", 0, error.start) + 1,
+        ) from error
+
+
+def _read_layer(text: str, place: Place) -> dict[str, Any]:
+    from ._yaml import parse  # The parser costs more to import than the rest of the package.
+
+    document = parse(text)
+    if isinstance(document, Empty):
+        return {}
+    if isinstance(document, Entries):
+        warn_of_legacy_keys(document, place)
+    try:
+        return modernise(read_keys(document, place, _FORMS | LEGACY_FORMS, "china: true"))
+    except Rejected as problem:
+        raise Rejected(problem.message, problem.fix, document.line) from problem
+    except Unset:
+        return {}
+
+
+def _homes() -> dict[str, list[str]]:
+    """Where each key belongs, to recognise one at the wrong indent."""
+    homes = {name: [""] for name in _FORMS}
+    for block, form in _FORMS.items():
+        for name in form.schema.get("properties", ()):
+            homes.setdefault(name, []).append(block)
+    return homes

@@ -1,0 +1,152 @@
+"""Text to nodes, within limits.
+
+This reads the parser's events rather than its tree, so that it can stop at a limit before aliases
+multiply, and so that an unquoted glob costs one value instead of the file.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from strictyaml import ruamel
+from strictyaml.ruamel import events
+from strictyaml.ruamel.error import MarkedYAMLError
+from strictyaml.ruamel.reader import ReaderError
+
+from ._diagnostic import Rejected, printable
+from ._nodes import Empty, Entries, Items, Node, Scalar, Unquoted
+from ._slips import failed_entry, missing_quotes
+
+MAX_VALUES = 2_000
+MAX_DEPTH = 20
+
+_NULLS = {"", "~", "null"}
+_COMMENT = re.compile(r"(?:^|[ \t])#.*")
+_RESERVED_START = re.compile(r"(?:^|[ \[{,])([@`%*&!][^\s,\]}]*)")
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+
+
+def parse(text: str) -> Node:
+    """The file's one document. Raises `Rejected` if there is no telling what it says."""
+    # YAML allows blanks at a line's end, but this parser trips over a tab there.
+    lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
+    text = "\n".join(lines)
+    if marker := _CONFLICT_MARKER.search(text):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise Rejected("It holds a merge conflict.", "Resolve the conflict.", line)
+    try:
+        documents = list(_Builder(ruamel.parse(text, Loader=ruamel.BaseLoader)).documents())
+    except ReaderError as error:
+        raise Rejected(
+            f"It holds the control character U+{error.character:04X}.",
+            "Remove it, and save the file as UTF-8.",
+            text.count("\n", 0, error.position) + 1,
+        ) from error
+    except MarkedYAMLError as error:
+        raise _explain(error, lines) from error
+    except (AssertionError, ValueError, OverflowError) as error:
+        # The parser does not wrap these: an unknown %YAML version, an escape beyond Unicode.
+        raise Rejected(
+            f"It is not valid YAML: {printable(str(error))}.",
+            "Check its % directives and backslash escapes.",
+        ) from error
+    if len(documents) > 1:
+        raise Rejected(
+            "It holds a second YAML document.", 'Remove the "---" above.', documents[1].line
+        )
+    return documents[0] if documents else Empty(1)
+
+
+class _Builder:
+    def __init__(self, stream: Iterator[Any]) -> None:
+        self._stream = stream
+        self._values = 0
+        self._anchors: dict[str, tuple[Node, int]] = {}
+
+    def documents(self) -> Iterator[Node]:
+        for event in self._stream:
+            if isinstance(event, events.NodeEvent):
+                node = self._node(event, depth=0, is_value=False)
+                if not isinstance(node, Empty):
+                    yield node
+
+    def _node(self, event: Any, depth: int, *, is_value: bool) -> Node:
+        line = event.start_mark.line + 1
+        if depth > MAX_DEPTH:
+            raise Rejected(f"It nests more than {MAX_DEPTH} levels deep.", "Flatten it.", line)
+        if isinstance(event, events.AliasEvent):
+            node, size = self._anchors.get(event.anchor, (Unquoted(line, f"*{event.anchor}"), 0))
+            self._count(size + is_value, line)
+            return node
+        self._count(is_value, line)
+        before = self._values
+        node = self._content(event, line, depth)
+        if event.anchor is not None:
+            self._anchors[event.anchor] = (node, self._values - before)
+        return node
+
+    def _content(self, event: Any, line: int, depth: int) -> Node:
+        if isinstance(event, events.ScalarEvent):
+            if event.tag is not None and event.tag.startswith("!"):
+                return Unquoted(line, f"{event.tag} {event.value}".rstrip())
+            if not event.style and event.value.lower() in _NULLS:
+                return Empty(line)
+            return Scalar(line, event.value)
+        is_list = isinstance(event, events.SequenceStartEvent)
+        children: list[Node] = []
+        while not isinstance(child := next(self._stream), events.CollectionEndEvent):
+            is_value = is_list or len(children) % 2 == 1
+            children.append(self._node(child, depth + 1, is_value=is_value))
+        if is_list:
+            return Items(line, tuple(children))
+        entries = list(zip(children[::2], children[1::2], strict=True))
+        return Entries(line, tuple(_rejoin_numbers(entries) if event.flow_style else entries))
+
+    def _count(self, values: int, line: int) -> None:
+        self._values += values
+        if self._values > MAX_VALUES:
+            raise Rejected(
+                f"It holds more than {MAX_VALUES:,} values.", "Shorten its lists with globs.", line
+            )
+
+
+def _rejoin_numbers(entries: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
+    """Undo YAML's reading of `{tokens: 20,000}` as 20 tokens and an empty key named 000."""
+    joined: list[tuple[Node, Node]] = []
+    for entry in entries:
+        match joined[-1:], entry:
+            case [(key, Scalar(line, head))], (Scalar(_, tail), Empty()) if (
+                head[-1:].isdigit() and tail[:1].isdigit()
+            ):
+                joined[-1] = (key, Scalar(line, f"{head},{tail}"))
+            case _:
+                joined.append(entry)
+    return joined
+
+
+def _explain(error: Any, lines: list[str]) -> Rejected:
+    """Find the slip behind a syntax error, which is often above the line where parsing stopped."""
+    problem = str(error.problem)
+    unfinished = "could not find expected" in problem or "end of stream" in problem
+    unclosed = "flow" in str(error.context)
+    mark = error.context_mark if unfinished or unclosed else error.problem_mark
+    # The parser also breaks lines at U+2028 and U+0085, which editors do not.
+    index = min(mark.line, len(lines) - 1)
+    code = [_COMMENT.sub("", line) for line in lines[: index + 1]]
+    above = [number for number in range(index) if code[number].strip(" ")][-1:]
+    for number in (index, *above):
+        if slip := failed_entry(code[number]):
+            return Rejected(slip.message, slip.fix, number + 1)
+    if "\t" in code[index]:
+        return Rejected("YAML does not allow a tab here.", "Use spaces.", index + 1)
+    in_token = "cannot start any token" in problem or "alias" in str(error.context)
+    if in_token and (found := _RESERVED_START.search(code[index])):
+        slip = missing_quotes(found[1])
+        return Rejected(slip.message, slip.fix, index + 1)
+    if unclosed:
+        fix = "Close the bracket that opens here, and put commas between its items."
+    elif "quoted scalar" in str(error.context):
+        fix = "Close the quote that opens here."
+    else:
+        fix = 'Check the indentation, the quotes and the ": " on this line and the one above.'
+    return Rejected(f"It is not valid YAML: {printable(problem)}.", fix, index + 1)
