@@ -1,0 +1,71 @@
+"""What the scripted server saw, in terms that no wire format owns."""
+
+from typing import Any, Literal
+
+import attrs
+
+Kind = Literal["main", "subagent", "advisor", "label", "title", "side"]
+
+
+@attrs.frozen
+class Usage:
+    """Token counts as omp keeps them: `input` leaves out what was read from or put in the cache."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@attrs.frozen
+class Message:
+    """One message after the system prompt. `role` is user, assistant, tool or developer."""
+
+    role: str
+    text: str
+
+
+@attrs.frozen
+class Request:
+    """One model request. `usage` and `status` are what it was answered with."""
+
+    provider: str
+    model: str
+    effort: str | None
+    key: str = attrs.field(repr=False)
+    system: str = attrs.field(repr=False)
+    tools: tuple[str, ...] = attrs.field(repr=False)
+    messages: tuple[Message, ...] = attrs.field(repr=False)
+    body: dict[str, Any] = attrs.field(repr=False)
+    kind: Kind = attrs.field(init=False)
+    usage: Usage = Usage()
+    status: int = 200
+
+    @kind.default
+    def _kind(self) -> Kind:
+        if "yield" in self.tools:
+            return "subagent"
+        if "advise" in self.tools:
+            return "advisor"
+        if self.tools:
+            return "main"
+        if "<title>" in self.system:
+            return "label" if "delegated work" in self.system else "title"
+        return "side"
+
+    @property
+    def selector(self) -> str:
+        """`provider/model`."""
+        return f"{self.provider}/{self.model}"
+
+    @property
+    def last(self) -> str:
+        """All that was said since the model last spoke: a prompt or tool results, and notices."""
+        roles = [message.role for message in self.messages]
+        start = len(roles) - roles[::-1].index("assistant") if "assistant" in roles else 0
+        return "\n".join(message.text for message in self.messages[start:])
+
+    @property
+    def text(self) -> str:
+        """The whole conversation, without the system prompt."""
+        return "\n".join(message.text for message in self.messages)
