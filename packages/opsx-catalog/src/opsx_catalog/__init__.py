@@ -1,0 +1,54 @@
+"""Tiers, billing classes, prices, quota and speed for oh-my-pi's models."""
+
+from ._bundled_models import bundled_models, bundled_providers
+from ._errors import CatalogError
+from ._models import HostModel, Prices, read_models
+from ._providers import TWINS, Twin, collapsed_twins, provider_id, provider_label, twin_lends
+from ._quota import Balance, ProviderUsage, Quota, Quotas, UsageWindow
+from ._rating import RatedModel, rate
+from ._rules import Billing, Rules, billing_class
+from ._snapshot import Snapshot
+from ._snapshot_build import build_snapshot
+from ._snapshot_file import bundled_snapshot, dump_snapshot, load_snapshot
+from ._speed import SpeedReader
+from ._tiers import Cuts, Tier, TierSource
+from ._usability import Unusable
+from ._usage import Limit, UsageReport, read_usage
+
+__all__ = [
+    "TWINS",
+    "Balance",
+    "Billing",
+    "CatalogError",
+    "Cuts",
+    "HostModel",
+    "Limit",
+    "Prices",
+    "ProviderUsage",
+    "Quota",
+    "Quotas",
+    "RatedModel",
+    "Rules",
+    "Snapshot",
+    "SpeedReader",
+    "Tier",
+    "TierSource",
+    "Twin",
+    "Unusable",
+    "UsageReport",
+    "UsageWindow",
+    "billing_class",
+    "build_snapshot",
+    "bundled_models",
+    "bundled_providers",
+    "bundled_snapshot",
+    "collapsed_twins",
+    "dump_snapshot",
+    "load_snapshot",
+    "provider_id",
+    "provider_label",
+    "rate",
+    "read_models",
+    "read_usage",
+    "twin_lends",
+]

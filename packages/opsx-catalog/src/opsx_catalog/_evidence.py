@@ -1,0 +1,104 @@
+"""The tier that the evidence gives a model: its score, its lineage, or a curated entry."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ._data import read_table
+from ._names import Name, parse_name
+from ._snapshot import Snapshot
+from ._tiers import Tier, TierSource, lower
+
+# Puts an older revision, or a row fixed at a reduced effort, behind the model that was measured.
+_DISCOUNT = 0.9
+_SMALL_MODEL = re.compile(r"-([1-3]?\d|40)b(?:-|$)")
+
+
+class Curated(NamedTuple):
+    """A model-labelled tier for the keys that match."""
+
+    key: re.Pattern[str]
+    tier: Tier
+    priced_like: str | None
+
+
+class Verdict(NamedTuple):
+    """A tier, where it came from, and the score behind it."""
+
+    tier: Tier
+    source: TierSource
+    score: float | None
+
+
+_TABLE = read_table("tiers")
+_CAPS: Mapping[str, Tier] = _TABLE["caps"]
+_CURATED = tuple(
+    Curated(re.compile(entry["key"]), entry["tier"], entry.get("priced_like"))
+    for entry in _TABLE["curated"]
+)
+_ANY_CURATED = re.compile("|".join(entry.key.pattern for entry in _CURATED))
+_NO_EVIDENCE = Verdict("low", "default", None)
+
+
+def curated(key: str) -> Curated | None:
+    """Return the first curated entry for a key."""
+    if _ANY_CURATED.fullmatch(key):
+        return next(entry for entry in _CURATED if entry.key.fullmatch(key))
+    return None
+
+
+class Evidence:
+    """A snapshot's scores, indexed by product line."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._lines: dict[str, dict[tuple[int, ...], float]] = {}
+        for key, score in snapshot.scores.items():
+            name = parse_name(key)
+            if name.version:
+                self._lines.setdefault(name.line, {})[name.version] = score
+
+    def judge(self, name: Name, own_score: float | None, *, custom: bool) -> Verdict:
+        """Weigh the evidence, strongest first.
+
+        An unknown vendor's score earns mid at most, as it is usually known on the higher scale
+        only. A custom provider's own score is the user's word, and escapes that cap.
+        """
+        ceiling: Tier = "top" if name.vendor else "mid"
+        if (score := self._snapshot.scores.get(name.key)) is not None:
+            return self._scored(name, score, "score", ceiling)
+        if own_score is not None:
+            return self._scored(name, own_score, "score", "top" if custom else ceiling)
+
+        ceiling = lower(ceiling, "high")
+        revisions = self._lines.get(name.line, {})
+        if revisions and (score := _same_generation(name.version, revisions)) is not None:
+            return self._scored(name, score, "lineage", ceiling)
+        if entry := curated(name.key):
+            return Verdict(entry.tier, "curated", None)
+        if older := [version for version in revisions if version < name.version]:
+            # A past generation is a floor: it may lift its successor, but never sink it.
+            verdict = self._scored(name, revisions[max(older)], "lineage", ceiling)
+            if verdict.tier != "tiny":
+                return verdict
+        return _NO_EVIDENCE
+
+    def _scored(self, name: Name, score: float, source: TierSource, ceiling: Tier) -> Verdict:
+        if name.reduced_effort:
+            score = round(score * _DISCOUNT, 1)
+        tier = lower(self._snapshot.cuts.tier(score), ceiling)
+        for word in name.key.split("-"):
+            if word in _CAPS:
+                tier = lower(tier, _CAPS[word])
+        if _SMALL_MODEL.search(name.key):
+            tier = lower(tier, "mid")
+        return Verdict(tier, source, score)
+
+
+def _same_generation(
+    version: tuple[int, ...], revisions: Mapping[tuple[int, ...], float]
+) -> float | None:
+    siblings = [other for other in revisions if other[:1] == version[:1]]
+    if older := [other for other in siblings if other <= version]:
+        return revisions[max(older)]
+    return round(revisions[min(siblings)] * _DISCOUNT, 1) if siblings else None

@@ -1,0 +1,119 @@
+"""Host rows in, rated models out."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeVar
+
+import attrs
+
+from ._evidence import Evidence, Verdict, curated
+from ._models import HostModel
+from ._names import Name, parse_name
+from ._providers import BUILT_IN, LOCAL, spelling_key
+from ._rules import NO_RULES, Billing, Rules, billing_class
+from ._snapshot import Snapshot
+from ._snapshot_file import bundled_snapshot
+from ._tiers import Tier, TierSource
+from ._usability import Unusable, unusable
+
+# Where a fast variant has a list price, it is typically twice the plain one.
+_FAST_PREMIUM = 2.0
+
+_Value = TypeVar("_Value")
+
+
+@attrs.frozen
+class RatedModel:
+    """A host model with all that selection needs to know about it."""
+
+    model: HostModel
+    key: str
+    """The same for every provider's spelling of the model."""
+    vendor: str | None
+    version: tuple[int, ...]
+    tier: Tier
+    tier_source: TierSource
+    score: float | None
+    billing: Billing
+    cost: float
+    """Input plus output price per million tokens; for a row priced at zero, the usual price."""
+    unusable: Unusable | None
+    sentinel: bool
+
+    @property
+    def provider(self) -> str:
+        """The host's provider id."""
+        return self.model.provider
+
+    @property
+    def id(self) -> str:
+        """The host's model id."""
+        return self.model.id
+
+
+class _Terms(NamedTuple):
+    """What the rules say about one provider."""
+
+    billing: Billing
+    sentinel_id: str | None
+    sentinel_tier: Tier
+
+
+def rate(
+    models: Iterable[HostModel], snapshot: Snapshot | None = None, rules: Rules = NO_RULES
+) -> tuple[RatedModel, ...]:
+    """Rate each model, in the order given. No rating depends on the other models."""
+    snapshot = snapshot or bundled_snapshot()
+    evidence = Evidence(snapshot)
+    terms: dict[str, _Terms] = {}
+    rated = []
+    for model in models:
+        if model.provider not in terms:
+            terms[model.provider] = _terms(model.provider, rules)
+        billing, sentinel_id, sentinel_tier = terms[model.provider]
+        sentinel = model.id.lower() == sentinel_id
+        user_tier = rules.user_tier(model.provider, model.id) if rules.user_tier else None
+        name = parse_name(model.id, model.name)
+        if sentinel:
+            verdict = Verdict(sentinel_tier, "sentinel", None)
+        else:
+            verdict = evidence.judge(name, model.score, custom=model.provider not in BUILT_IN)
+        rated.append(
+            RatedModel(
+                model,
+                name.key,
+                name.vendor or model.maker,
+                name.version,
+                user_tier or verdict.tier,
+                "user" if user_tier else verdict.source,
+                verdict.score,
+                billing,
+                _cost(model, name, snapshot.prices),
+                None if sentinel else unusable(model, user_tiered=user_tier is not None),
+                sentinel,
+            )
+        )
+    return tuple(rated)
+
+
+def _terms(provider: str, rules: Rules) -> _Terms:
+    sentinel_id = _entry_for(provider, rules.sentinels)
+    return _Terms(
+        billing_class(provider, rules),
+        sentinel_id.lower() if sentinel_id else None,
+        _entry_for(provider, rules.sentinel_tiers) or "mid",
+    )
+
+
+def _entry_for(provider: str, table: Mapping[str, _Value]) -> _Value | None:
+    key = spelling_key(provider)
+    return next((value for name, value in table.items() if spelling_key(name) == key), None)
+
+
+def _cost(model: HostModel, name: Name, list_prices: Mapping[str, float]) -> float:
+    own = max(model.prices.input, 0.0) + max(model.prices.output, 0.0)
+    if own or model.provider in LOCAL:
+        return round(own, 6)
+    usual = list_prices.get(name.key)
+    if usual is None and (entry := curated(name.key)) and entry.priced_like:
+        usual = list_prices.get(entry.priced_like)
+    return (usual or 0.0) * (_FAST_PREMIUM if name.fast else 1.0)

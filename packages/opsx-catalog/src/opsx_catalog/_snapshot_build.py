@@ -1,0 +1,68 @@
+"""Condensing a catalogue into a snapshot."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import attrs
+
+from ._errors import CatalogError
+from ._models import HostModel
+from ._names import parse_name
+from ._snapshot import Snapshot
+from ._snapshot_file import bundled_snapshot
+from ._tiers import Cuts
+from ._usability import unusable
+
+# With fewer models in common, a changed score says more about the model than about the scale.
+_ENOUGH_TO_COMPARE_SCALES = 20
+
+
+def build_snapshot(models: Iterable[HostModel], date: datetime.date, source: str) -> Snapshot:
+    """Condense the host's *whole* catalogue, not only the models that the user can reach.
+
+    Rows carry scores on two scales, and only the lowest over all providers is comparable.
+    """
+    scores: dict[str, float] = {}
+    plain_prices: defaultdict[str, list[float]] = defaultdict(list)
+    fast_prices: defaultdict[str, list[float]] = defaultdict(list)
+    for model in models:
+        if unusable(model, user_tiered=True) not in (None, "no-tools"):
+            continue
+        name = parse_name(model.id, model.name)
+        if model.score is not None:
+            scores[name.key] = min(model.score, scores.get(name.key, model.score))
+        if (price := model.prices.input + model.prices.output) > 0:
+            (fast_prices if name.fast else plain_prices)[name.key].append(price)
+    if not scores:
+        raise CatalogError(
+            source, "no model has an `int` score (`omp models --json` leaves the scores out)"
+        )
+    bundled = bundled_snapshot()
+    return Snapshot(
+        date=date,
+        source=source,
+        credit=bundled.credit,
+        cuts=_rescaled_cuts(bundled, scores),
+        scores=dict(sorted(scores.items())),
+        prices={
+            key: round(_median(prices), 6)
+            for key, prices in sorted((fast_prices | plain_prices).items())
+        },
+    )
+
+
+def _rescaled_cuts(reference: Snapshot, scores: Mapping[str, float]) -> Cuts:
+    """Move the cuts with the scale, so that a new benchmark version keeps the tiers apart."""
+    ratios = [scores[key] / old for key, old in reference.scores.items() if old and key in scores]
+    if len(ratios) < _ENOUGH_TO_COMPARE_SCALES:
+        return reference.cuts
+    ratio = _median(ratios)
+    return Cuts(*(round(cut * ratio, 1) for cut in attrs.astuple(reference.cuts)))
+
+
+def _median(values: list[float]) -> float:
+    # Importing `statistics` would add several milliseconds to every start.
+    ordered = sorted(values)
+    middle = len(ordered) // 2
+    return (ordered[middle] + ordered[~middle]) / 2

@@ -1,0 +1,60 @@
+"""Output speed, as omp has measured it on this machine."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from ._numbers import as_number
+
+_CACHE_SECONDS = 300
+_LOCK_WAIT_SECONDS = 0.1
+_QUERY = "SELECT model_key, samples, output_tokens * 1000.0 / gen_ms FROM model_perf"
+
+
+class _Measurement(NamedTuple):
+    model: str
+    samples: float
+    tokens_per_second: float
+
+
+class SpeedReader:
+    """A read-only view of `model_perf` in omp's `agent.db`. It does no I/O until it is asked."""
+
+    def __init__(self, path: Path, clock: Callable[[], float] = time.monotonic) -> None:
+        self._path = path
+        self._clock = clock
+        self._read_at: float | None = None
+        self._measurements: list[_Measurement] = []
+
+    def read(self, min_samples: float = 20) -> dict[str, float]:
+        """Map `provider/id` to tokens per second, for the models with enough samples.
+
+        A database that cannot be read holds no speeds. Either outcome stands for five minutes.
+        """
+        now = self._clock()
+        if self._read_at is None or not 0 <= now - self._read_at < _CACHE_SECONDS:
+            self._measurements = _query(self._path)
+            self._read_at = now
+        return {
+            measurement.model: measurement.tokens_per_second
+            for measurement in self._measurements
+            if measurement.samples >= min_samples
+        }
+
+
+def _query(path: Path) -> list[_Measurement]:
+    # Not `immutable=1`, which would miss what omp has only written to the write-ahead log.
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
+            rows = connection.execute(_QUERY).fetchall()
+    except sqlite3.Error:
+        return []
+    return [
+        _Measurement(model, as_number(samples) or 0.0, speed)
+        for model, samples, speed in rows
+        if isinstance(model, str) and (as_number(speed) or 0.0) > 0
+    ]
