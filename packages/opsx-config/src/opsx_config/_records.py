@@ -82,7 +82,8 @@ def record_schema(cls: type) -> Schema:
             schema = {**nullable(schema), "default": None}
         else:
             schema = {**nullable(schema), "default": key.form.dump(default)}
-        properties |= dict.fromkeys(key.spread or [name], {"description": key.doc, **schema})
+        for written in key.spread or [name]:
+            properties[written] = {"description": key.doc, **schema}
     return closed_object(properties) | ({"required": required} if required else {})
 
 

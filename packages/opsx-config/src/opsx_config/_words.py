@@ -41,6 +41,8 @@ def _name(node: Node, noun: str, example: str) -> str:
     text = text_of(node, noun, fix)
     if text.startswith("-"):
         raise Rejected(f"{quoted(text)} starts with a dash.", 'Put a space after a list\'s "-".')
+    if text.endswith((".", ",", ";")):
+        raise Rejected(f'{quoted(text)} ends with "{text[-1]}".', "Remove it.")
     if "#" in text:
         raise Rejected(f'{quoted(text)} holds a "#".', "Put a space before a comment.")
     if re.search(r"[\s,;]", text):

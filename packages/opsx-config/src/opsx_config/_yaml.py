@@ -23,7 +23,10 @@ MAX_DEPTH = 20
 _NULLS = {"", "~", "null"}
 _COMMENT = re.compile(r"(?:^|[ \t])#.*")
 _RESERVED_START = re.compile(r"(?:^|[ \[{,])([@`%*&!][^\s,\]}]*)")
-_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_FOREIGN_LINES = {
+    "<<<<<<< ": ("It holds a merge conflict.", "Resolve the conflict."),
+    "```": ("It holds a Markdown code fence.", "Remove the ``` lines."),
+}
 
 
 def parse(text: str) -> Node:
@@ -31,9 +34,10 @@ def parse(text: str) -> Node:
     # YAML allows blanks at a line's end, but this parser trips over a tab there.
     lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
     text = "\n".join(lines)
-    if marker := _CONFLICT_MARKER.search(text):
-        line = text.count("\n", 0, marker.start()) + 1
-        raise Rejected("It holds a merge conflict.", "Resolve the conflict.", line)
+    for number, line in enumerate(lines, start=1):
+        for start, (message, fix) in _FOREIGN_LINES.items():
+            if line.startswith(start):
+                raise Rejected(message, fix, number)
     try:
         documents = list(_Builder(ruamel.parse(text, Loader=ruamel.BaseLoader)).documents())
     except ReaderError as error:
@@ -45,7 +49,7 @@ def parse(text: str) -> Node:
     except MarkedYAMLError as error:
         raise _explain(error, lines) from error
     except (AssertionError, ValueError, OverflowError) as error:
-        # The parser does not wrap these: an unknown %YAML version, an escape beyond Unicode.
+        # The parser does not wrap these: an escape beyond Unicode, a malformed directive.
         raise Rejected(
             f"It is not valid YAML: {printable(str(error))}.",
             "Check its % directives and backslash escapes.",
