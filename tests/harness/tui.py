@@ -9,6 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+_PROBE = "/zz-ready"
+PROBE_EXTENSION = f"""
+export default (pi) => pi.registerCommand("{_PROBE[1:]}", {{ handler: async () => {{}} }});
+"""
+
 
 class Tui:
     """omp in a terminal of a fixed size."""
@@ -35,6 +40,21 @@ class Tui:
     def __exit__(self, *_: object) -> None:
         self._tmux("kill-server")
         self._folder.cleanup()
+
+    def wait_until_ready(self, timeout: float = 60) -> None:
+        """Submit the probe's idle command until omp takes it.
+
+        omp draws its editor early, ignores Enter until start-up is over, and shows no sign of that.
+        """
+        self.wait_for(re.compile(r"\S"))
+        self.type(_PROBE, enter=False)
+        self.wait_for(_PROBE)
+        deadline = time.monotonic() + timeout
+        while _PROBE in (screen := self.screen()):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"omp never took input:\n{screen}")
+            self.press("Enter")
+            time.sleep(0.1)
 
     def type(self, text: str, *, enter: bool = True) -> None:
         """Type into the editor, and submit unless `enter` is false."""

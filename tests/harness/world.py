@@ -19,7 +19,7 @@ from harness.catalogue import CATALOGUE, DEFAULT_MODEL, Model
 from harness.quota import QuotaFeed, Report
 from harness.rpc import TIMEOUT, Rpc
 from harness.server import Server
-from harness.tui import Tui
+from harness.tui import PROBE_EXTENSION, Tui
 
 _OPENAI = "openai-completions"
 
@@ -195,8 +195,9 @@ class World:
     def tui(self, *flags: str, columns: int = 80, rows: int = 50) -> Iterator[Tui]:
         """Start omp's terminal interface, and wait until it takes input."""
         isolation.require()
-        with Tui(["omp", *flags], self.project, self.env, columns, rows) as tui:
-            tui.wait_for("╰")
+        probe = _write(self.root / "probe.ts", PROBE_EXTENSION)
+        with Tui(["omp", "-e", str(probe), *flags], self.project, self.env, columns, rows) as tui:
+            tui.wait_until_ready()
             yield tui
 
     def processes(self) -> dict[int, str]:
