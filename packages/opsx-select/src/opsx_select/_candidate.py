@@ -3,7 +3,7 @@
 from decimal import Decimal
 from math import inf
 from numbers import Real
-from sys import float_info
+from sys import float_info, intern
 from typing import Any, Literal, get_args
 
 import attrs
@@ -60,6 +60,9 @@ class Candidate:
 
     model: str = attrs.field(init=False, repr=False, eq=False)
     level: int = attrs.field(init=False, repr=False, eq=False)
+    # The groups within which models displace each other, as keys that are quick to look up.
+    _line: str = attrs.field(init=False, repr=False, eq=False)
+    _seat: str = attrs.field(init=False, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
         try:
@@ -70,10 +73,14 @@ class Candidate:
             raise
         object.__setattr__(self, "model", f"{self.provider}/{self.id}")
         object.__setattr__(self, "level", LEVELS[self.tier])
+        object.__setattr__(self, "_line", intern(f"{self.provider}/{self.billing}/{self.vendor}"))
+        object.__setattr__(self, "_seat", intern(f"{self.provider}/{self.billing}/{self.tier}"))
 
     def __lt__(self, other: "Candidate") -> bool:
         """Order by name, then by content, so that even two entries for one model never tie."""
-        return (self.provider, self.id, repr(self)) < (other.provider, other.id, repr(other))
+        if self.model != other.model:
+            return (self.provider, self.id) < (other.provider, other.id)
+        return repr(self) < repr(other)
 
     def _check(self) -> None:
         _require_text("provider", self.provider)

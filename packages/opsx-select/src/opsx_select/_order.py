@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from opsx_select._candidate import BILLING_CLASSES, Candidate
+from opsx_select._candidate import BILLING_CLASSES, LEVELS, Candidate
 from opsx_select._policy import Policy, Preference
 
 KeyName = Literal[
@@ -49,12 +49,13 @@ def _billing(contest: Contest) -> list[int]:
 
 def _axes(contest: Contest) -> list[int]:
     """Measure the distance from the target tier, plus one for a model under pressure."""
-    target, busy = contest.target, contest.policy.at_ceiling
+    distance = [abs(level - contest.target) for level in LEVELS.values()]
+    busy = contest.policy.at_ceiling
     return [
-        abs(c.level - target) + 1
+        distance[c.level] + 1
         if (c.remaining is not None and c.remaining < SURGE_BELOW)
         or (busy and c.provider.casefold() in busy)
-        else abs(c.level - target)
+        else distance[c.level]
         for c in contest.pool
     ]
 
@@ -93,7 +94,8 @@ _TABLE: dict[KeyName, Callable[[Contest], Sequence[Any]]] = {
     "quota": lambda contest: [
         -UNKNOWN_QUOTA if c.remaining is None else -c.remaining for c in contest.pool
     ],
-    "name": lambda contest: [(c.provider, c.id) for c in contest.pool],
+    # Within a provider the id decides: each row ends in its candidate, which orders by name.
+    "name": lambda contest: [c.provider for c in contest.pool],
 }
 
 KEYS: tuple[KeyName, ...] = tuple(_TABLE)
@@ -117,9 +119,9 @@ def arrange(contest: Contest) -> tuple[KeyName, ...]:
     return tuple(keys)
 
 
-def standings(contest: Contest, keys: Sequence[KeyName]) -> list[tuple[Any, ...]]:
-    """Return one row per candidate, best first: its value on each key, then the candidate."""
-    return sorted(zip(*[_TABLE[key](contest) for key in keys], contest.pool, strict=True))
+def rows(contest: Contest, keys: Sequence[KeyName]) -> list[tuple[Any, ...]]:
+    """Return one row per candidate: its value on each key, then itself. The least row wins."""
+    return list(zip(*[_TABLE[key](contest) for key in keys], contest.pool, strict=True))
 
 
 def _move(keys: list[KeyName], key: KeyName, *, before: KeyName) -> None:

@@ -9,7 +9,7 @@ import attrs
 from opsx_select._candidate import LEVELS, TIERS, Candidate, Tier
 from opsx_select._errors import require_flag, require_one_of, wrong
 from opsx_select._filters import FILTERS, Filter, FilterName, filters
-from opsx_select._order import Contest, KeyName, arrange, standings
+from opsx_select._order import Contest, KeyName, arrange, rows
 from opsx_select._policy import PREFERENCES, Policy, Preference
 
 _DEFAULT_POLICY = Policy()
@@ -44,8 +44,8 @@ class Pool:
         require_one_of("preference", preference, PREFERENCES)
         contest = Contest(self.candidates, LEVELS[tier], self.policy, preference)
         keys = arrange(contest)
-        rows = standings(contest, keys)
-        return Result(tier, tuple([row[-1] for row in rows]), keys, self, rows)
+        table = rows(contest, keys)
+        return Result(min(table)[-1] if table else None, tier, keys, self, table)
 
     def reaching(self, name: FilterName) -> tuple[Candidate, ...]:
         """Return the candidates that passed every filter before the named one."""
@@ -77,18 +77,18 @@ class Pool:
 
 @attrs.frozen(eq=False)
 class Result:
-    """A pool in order for one tier, best first, and the keys that put it so."""
+    """The pick for one tier, or `None` if nothing passed the filters, and the keys that applied."""
 
+    pick: Candidate | None
     tier: Tier
-    ranking: tuple[Candidate, ...]
     keys: tuple[KeyName, ...]
     pool: Pool = attrs.field(repr=False)
     _rows: Sequence[tuple[Any, ...]] = attrs.field(repr=False, alias="rows")
 
-    @property
-    def pick(self) -> Candidate | None:
-        """The winner, or `None` if no candidate passed the filters."""
-        return self.ranking[0] if self.ranking else None
+    @cached_property
+    def ranking(self) -> tuple[Candidate, ...]:
+        """The whole pool, best first."""
+        return tuple([row[-1] for row in self._standings])
 
     @property
     def decided_by(self) -> KeyName | None:
@@ -122,8 +122,12 @@ class Result:
                 return loss
         raise wrong("model", "one of the candidates", model)
 
+    @cached_property
+    def _standings(self) -> list[tuple[Any, ...]]:
+        return sorted(self._rows)
+
     def _lost_on(self, place: int) -> KeyName:
-        values = zip(self.keys, self._rows[0], self._rows[place], strict=False)
+        values = zip(self.keys, self._standings[0], self._standings[place], strict=False)
         return next((key for key, best, own in values if best != own), "name")
 
 

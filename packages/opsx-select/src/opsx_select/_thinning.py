@@ -6,24 +6,24 @@ take no part, because their price and score say nothing about the model behind t
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import reduce
 from operator import attrgetter
-from typing import Any
 
 from opsx_select._candidate import Candidate
-
-_line = attrgetter("provider", "billing", "vendor")
-_slot = attrgetter("provider", "billing", "level")
+from opsx_select._order import UNKNOWN_QUOTA
 
 
 def drop_superseded(pool: Sequence[Candidate]) -> list[Candidate]:
     """Drop each model whose line has a better-scored one, of no lower tier and no dearer."""
     kept = [c for c in pool if c.score is None or c.vendor is None or c.sentinel]
+    if len(kept) == len(pool):
+        return kept
     rated = [c for c in pool if c.score is not None and c.vendor is not None and not c.sentinel]
     rated.sort(key=attrgetter("score"), reverse=True)
     # Superseding is transitive, so it is enough to compare with those that stayed.
-    leaders: dict[object, list[Candidate]] = defaultdict(list)
+    leaders: dict[str, list[Candidate]] = defaultdict(list)
     for c in rated:
-        line = leaders[c.provider, c.billing, c.vendor]
+        line = leaders[c._line]
         for leader in line:
             if leader.cost <= c.cost and leader.level >= c.level and leader.score != c.score:
                 if c.tier_fixed:
@@ -38,45 +38,45 @@ def drop_superseded(pool: Sequence[Candidate]) -> list[Candidate]:
 def superseded_by(pool: Sequence[Candidate]) -> Callable[[Candidate], Candidate]:
     """Return a look-up from a superseded model to the best one that supersedes it."""
     lines = defaultdict(list)
-    for c in sorted(pool, key=_merit):
+    for c in drop_superseded(pool):
         if not c.sentinel:
-            lines[_line(c)].append(c)
-    return lambda loser: next(
-        c for c in lines[_line(loser)] if c.cost <= loser.cost and c.level >= loser.level
+            lines[c._line].append(c)
+    return lambda loser: reduce(
+        lambda best, c: c if _outranks(c, best) else best,
+        (c for c in lines[loser._line] if c.cost <= loser.cost and c.level >= loser.level),
     )
 
 
 def keep_one_per_tier(pool: Sequence[Candidate]) -> list[Candidate]:
     """Keep each provider's best model in each tier, and every sentinel."""
     sentinels = []
-    holders: dict[object, Candidate] = {}
+    holders: dict[str, Candidate] = {}
     for c in pool:
         if c.sentinel:
             sentinels.append(c)
             continue
-        slot = c.provider, c.billing, c.level
-        holder = holders.setdefault(slot, c)
+        holder = holders.setdefault(c._seat, c)
         if holder is not c and _outranks(c, holder):
-            holders[slot] = c
+            holders[c._seat] = c
     return [*holders.values(), *sentinels]
 
 
 def tier_held_by(pool: Sequence[Candidate]) -> Callable[[Candidate], Candidate]:
     """Return a look-up from a model to the one that holds its provider's place in its tier."""
-    holders = {_slot(c): c for c in keep_one_per_tier(pool) if not c.sentinel}
-    return lambda loser: holders[_slot(loser)]
+    holders = {c._seat: c for c in keep_one_per_tier(pool) if not c.sentinel}
+    return lambda loser: holders[loser._seat]
 
 
 def _outranks(a: Candidate, b: Candidate) -> bool:
-    return _merit(a) < _merit(b)
+    """Compare by best score, newest version and lowest cost, then by quota left and name."""
+    if a.score != b.score:
+        return b.score is None or (a.score is not None and a.score > b.score)
+    if a.version != b.version:
+        return a.version > b.version
+    if a.cost != b.cost:
+        return a.cost < b.cost
+    return (-_quota(a), a.id, a) < (-_quota(b), b.id, b)
 
 
-def _merit(c: Candidate) -> tuple[Any, ...]:
-    return (
-        1.0 if c.score is None else -c.score,
-        [-part for part in c.version] + [1],
-        c.cost,
-        -0.5 if c.remaining is None else -c.remaining,
-        c.id,
-        c,
-    )
+def _quota(c: Candidate) -> float:
+    return UNKNOWN_QUOTA if c.remaining is None else c.remaining
