@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 import attrs
 
-Kind = Literal["main", "subagent", "advisor", "label", "title", "side"]
+Kind = Literal["main", "subagent", "advisor", "label", "title", "classifier", "side"]
+# How the system prompts of omp's one-word judgments describe themselves, in 18.2 and 18.3.
+_CLASSIFIER_MARKS = ("request difficulty classifier", "untrusted data to judge")
 
 
 @attrs.frozen
@@ -43,6 +45,8 @@ class Request:
 
     @kind.default
     def _kind(self) -> Kind:
+        if any(mark in self.system for mark in _CLASSIFIER_MARKS):
+            return "classifier"
         if "yield" in self.tools:
             return "subagent"
         if "advise" in self.tools:

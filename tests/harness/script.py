@@ -109,4 +109,7 @@ class Script:
 def _unscripted(request: Request) -> Step:
     if request.kind == "subagent":
         return finish({"status": "done", "summary": "ok"})
+    if request.kind == "classifier":
+        # Anything but an effort level makes 18.3 ask again, five times.
+        return say("high")
     return say("<title>Scripted</title>" if request.kind in ("label", "title") else "ok")

@@ -213,7 +213,7 @@ class World:
             "openspec": toolchain.executable("openspec", "openspec"),
             "opsx": Path(sys.executable).with_name("opsx"),
             "node": toolchain.node(),
-            "git": shutil.which("git") or "/usr/bin/git",
+            "git": Path(shutil.which("git") or "/usr/bin/git"),
         }
         for name, target in links.items():
             (self.bin / name).symlink_to(target)
