@@ -8,7 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -49,7 +49,9 @@ def bundled_models(providers: Iterable[str] | None = None) -> tuple[HostModel, .
             hint = f"; did you mean {' or '.join(close)}?" if close else ""
             raise CatalogError(provider, f"no such provider in the bundled catalogue{hint}")
     return tuple(
-        _to_model(provider, row) for provider in dict.fromkeys(wanted) for row in rows[provider]
+        _to_model(provider, _Row(*row))
+        for provider in dict.fromkeys(wanted)
+        for row in rows[provider]
     )
 
 
@@ -65,9 +67,9 @@ def dump_models(models: Iterable[HostModel], path: Path) -> None:
     path.write_text("{\n" + ",\n".join(blocks) + "\n}\n", encoding="utf-8")
 
 
-def _read() -> dict[str, list[_Row]]:
-    document = json.loads((DATA_DIR / MODELS_FILE).read_bytes())
-    return {provider: [_Row(*row) for row in rows] for provider, rows in document.items()}
+def _read() -> dict[str, list[list[Any]]]:
+    rows: dict[str, list[list[Any]]] = json.loads((DATA_DIR / MODELS_FILE).read_bytes())
+    return rows
 
 
 def _to_row(model: HostModel) -> _Row:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ._data import read_table
-from ._names import Name, parse_name
+from ._names import Name, revision_of
 from ._snapshot import Snapshot
 from ._tiers import Tier, TierSource, lower
 
@@ -19,7 +19,8 @@ class Curated(NamedTuple):
 
     key: re.Pattern[str]
     tier: Tier
-    priced_like: str | None
+    like: str | None
+    """The key of a comparable model, which lends its score and, if need be, its price."""
 
 
 class Verdict(NamedTuple):
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
 _TABLE = read_table("tiers")
 _CAPS: Mapping[str, Tier] = _TABLE["caps"]
 _CURATED = tuple(
-    Curated(re.compile(entry["key"]), entry["tier"], entry.get("priced_like"))
+    Curated(re.compile(entry["key"]), entry["tier"], entry.get("like"))
     for entry in _TABLE["curated"]
 )
 _ANY_CURATED = re.compile("|".join(entry.key.pattern for entry in _CURATED))
@@ -54,9 +55,10 @@ class Evidence:
         self._snapshot = snapshot
         self._lines: dict[str, dict[tuple[int, ...], float]] = {}
         for key, score in snapshot.scores.items():
-            name = parse_name(key)
-            if name.version:
-                self._lines.setdefault(name.line, {})[name.version] = score
+            line, version = revision_of(key)
+            if version:
+                self._lines.setdefault(line, {})[version] = score
+        self._verdicts: dict[tuple[Name, float | None, bool], Verdict] = {}
 
     def judge(self, name: Name, own_score: float | None, *, custom: bool) -> Verdict:
         """Weigh the evidence, strongest first.
@@ -64,6 +66,12 @@ class Evidence:
         An unknown vendor's score earns mid at most, as it is usually known on the higher scale
         only. A custom provider's own score is the user's word, and escapes that cap.
         """
+        case = (name, own_score, custom)
+        if case not in self._verdicts:
+            self._verdicts[case] = self._weigh(*case)
+        return self._verdicts[case]
+
+    def _weigh(self, name: Name, own_score: float | None, custom: bool) -> Verdict:
         ceiling: Tier = "top" if name.vendor else "mid"
         if (score := self._snapshot.scores.get(name.key)) is not None:
             return self._scored(name, score, "score", ceiling)
@@ -75,7 +83,7 @@ class Evidence:
         if revisions and (score := _same_generation(name.version, revisions)) is not None:
             return self._scored(name, score, "lineage", ceiling)
         if entry := curated(name.key):
-            return Verdict(entry.tier, "curated", None)
+            return Verdict(entry.tier, "curated", self._snapshot.scores.get(entry.like or ""))
         if older := [version for version in revisions if version < name.version]:
             # A past generation is a floor: it may lift its successor, but never sink it.
             verdict = self._scored(name, revisions[max(older)], "lineage", ceiling)

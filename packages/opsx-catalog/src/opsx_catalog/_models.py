@@ -122,7 +122,8 @@ def _efforts(thinking: object) -> tuple[str, ...]:
 
 
 def _number(value: object, place: str) -> float:
-    if value is None:
+    # Zero is the commonest price, and None the commonest score.
+    if value is None or (value == 0 and value is not False):
         return 0.0
     number = as_number(value)
     if number is None:

@@ -5,7 +5,9 @@
 model must rate the same from every source.
 """
 
+import functools
 import re
+import string
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -26,15 +28,20 @@ _VENDOR_OF: Mapping[str, str] = {
 _ALIASES: Mapping[str, str] = _TABLE["aliases"]
 _CLAUDE_LINES = frozenset({"fable", "haiku", "mythos", "opus", "sonnet"})
 
-_WORD = re.compile(r"[^\W_]+")
-_BEDROCK_NAMESPACE = re.compile(r"(?:[a-z-]+\.)+(?=[a-z]{2}|o\d)|(?:[a-z-]+\.)+(?=deepseek)")
+_PUNCTUATION_TO_SPACE = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_DIGIT = re.compile(r"\d")
+# Two letters must follow, so that `us.deepseek.r1` keeps its family.
+_BEDROCK_NAMESPACE = re.compile(r"(?:[a-z-]+\.)+(?=[a-z]{2}|o\d)")
+_BEDROCK_REVISION = re.compile(r"-v?\d:\d$")
 _DECORATION = re.compile(
     r"""
-      @.* | \[.*                                       # @default, [1m]
-    | -v?\d:\d$ | -v1$                                 # Bedrock's revisions
-    | [-:](?: 20\d\d-\d\d-\d\d | \d\d-20\d\d | 0\d-\d\d | \d{4,}    # dates, thinking budgets
-            | \d+k | 1m                                # context sizes
-          )(?![a-z\d])
+    -(?:
+        v1$                                             # a deployment's revision
+      | (?: 20\d\d-\d\d-\d\d | \d\d-20\d\d | 0\d-\d\d   # dates
+          | \d{4,}                                      # dates and thinking budgets
+          | \d+k | 1m                                   # context sizes
+        )(?![a-z\d])
+    )
     """,
     re.VERBOSE,
 )
@@ -56,26 +63,40 @@ class Name(NamedTuple):
 
 def words(text: str) -> list[str]:
     """Split an id into its lower-case words."""
-    return _WORD.findall(text.lower())
+    # Several times faster than a regular expression, and this runs twice for every row.
+    return text.lower().encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).decode().split()
 
 
 def parse_name(model_id: str, display_name: str = "") -> Name:
     """Read an id. A moving one such as `deepseek-flash` is read from its display name."""
     name = _parse(model_id)
-    if not name.version and display_name and display_name != model_id:
-        shown = _parse(display_name.replace(" ", "-"))
+    if not name.version and display_name != model_id and _DIGIT.search(display_name):
+        shown = _parse("-".join(words(display_name.rpartition("/")[2])))
         if shown.vendor and shown.version and name.vendor in (None, shown.vendor):
             return shown
     return name
 
 
+def revision_of(key: str) -> tuple[str, tuple[int, ...]]:
+    """Return the line and version of a key that is already canonical."""
+    return _split_version(key, known=False)[1:]
+
+
+def vendor_named(maker: str) -> str:
+    """Translate the host's word for a maker, which is often a family: `glm` is zhipu."""
+    return _VENDOR_OF.get(maker, maker)
+
+
 def _parse(model_id: str) -> Name:
-    text = model_id.lower().rpartition("/")[2]
-    if namespace := _BEDROCK_NAMESPACE.match(text):
-        text = text[namespace.end() :]
-    parts = _own_words(_DECORATION.sub("", _ALIASES.get(text, text)))
+    return _parse_own_name(model_id.rpartition("/")[2].lower())
+
+
+# Gateways list the same models, so most names come up several times.
+@functools.lru_cache(maxsize=4096)
+def _parse_own_name(own_name: str) -> Name:
+    parts = _own_words(_undecorated(own_name))
     if not parts:
-        return Name(model_id.lower(), model_id.lower(), (), None, False, False)
+        return Name(own_name, own_name, (), None, False, False)
 
     vendor = _VENDOR_OF.get(parts[0])
     variants = _VARIANTS_OF[vendor].intersection(parts) if vendor else frozenset()
@@ -96,9 +117,19 @@ def _parse(model_id: str) -> Name:
     )
 
 
+def _undecorated(own_name: str) -> str:
+    """Remove what tells a deployment apart, not a model: `us.`, `@default`, `[1m]`, dates."""
+    text = own_name.partition("@")[0].partition("[")[0]
+    if "." in text and (namespace := _BEDROCK_NAMESPACE.match(text)):
+        text = text[namespace.end() :]
+    if ":" in text:
+        text = _BEDROCK_REVISION.sub("", text).replace(":", "-")
+    return _DECORATION.sub("", _ALIASES.get(text, text))
+
+
 def _own_words(text: str) -> list[str]:
     """Return the words of the model's own name, its family first."""
-    parts = [word for word in _WORD.findall(text) if word not in _NOISE]
+    parts = [word for word in words(text) if word not in _NOISE]
     start = 0
     while start < len(parts) - 1 and parts[start] in _PREFIXES:
         start += 1
@@ -125,7 +156,7 @@ def _split_version(key: str, *, known: bool) -> tuple[str, str, tuple[int, ...]]
     letter, major, minor = found.groups()
     if known and minor is None and int(major) > 20:
         # Some gateways drop the dot: claude-opus-45.
-        major, minor = major
+        major, minor = major[0], major[1]
     head, tail = f"{key[: found.start()]}-{letter}", key[found.end() :]
     if minor is None or int(minor) == 0:
         return f"{head}{major}{tail}", f"{head}#{tail}", (int(major),)

@@ -75,14 +75,14 @@ class Quotas:
             for provider, accounts in self._accounts.items()
         }
         # Models under the same meters have the same quota, and most providers have one such set.
-        self._answers: dict[tuple[str | bool, ...], Quota | None] = {}
+        self._answers: dict[tuple[str, tuple[bool, ...]], Quota | None] = {}
 
     def of(self, provider: str, model_id: str) -> Quota | None:
         """Return the least left over a model's windows, on its best account; None if unknown."""
         if provider not in self._accounts:
             return None
         model_id = model_id.lower()
-        question = (provider, *[covers(model_id) for covers in self._tests[provider]])
+        question = (provider, tuple(covers(model_id) for covers in self._tests[provider]))
         if question not in self._answers:
             self._answers[question] = _best(
                 [_binding(_gates(account, model_id)) for account in self._accounts[provider]]

@@ -7,7 +7,7 @@ import attrs
 
 from ._evidence import Evidence, Verdict, curated
 from ._models import HostModel
-from ._names import Name, parse_name
+from ._names import Name, parse_name, vendor_named
 from ._providers import BUILT_IN, LOCAL, spelling_key
 from ._rules import NO_RULES, Billing, Rules, billing_class
 from ._snapshot import Snapshot
@@ -81,7 +81,7 @@ def rate(
             RatedModel(
                 model,
                 name.key,
-                name.vendor or model.maker,
+                name.vendor or (vendor_named(model.maker) if model.maker else None),
                 name.version,
                 user_tier or verdict.tier,
                 "user" if user_tier else verdict.source,
@@ -114,6 +114,6 @@ def _cost(model: HostModel, name: Name, list_prices: Mapping[str, float]) -> flo
     if own or model.provider in LOCAL:
         return round(own, 6)
     usual = list_prices.get(name.key)
-    if usual is None and (entry := curated(name.key)) and entry.priced_like:
-        usual = list_prices.get(entry.priced_like)
+    if usual is None and (entry := curated(name.key)) and entry.like:
+        usual = list_prices.get(entry.like)
     return (usual or 0.0) * (_FAST_PREMIUM if name.fast else 1.0)

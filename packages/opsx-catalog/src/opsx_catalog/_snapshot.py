@@ -17,6 +17,6 @@ class Snapshot:
     credit: str
     cuts: Cuts
     scores: Mapping[str, float] = attrs.field(repr=False)
-    """The lowest `int` of any row."""
+    """The lowest `int` of any row of the model, or of a later revision in its generation."""
     prices: Mapping[str, float] = attrs.field(repr=False)
     """The median of the non-zero list prices, input plus output."""

@@ -8,7 +8,7 @@ import attrs
 
 from ._errors import CatalogError
 from ._models import HostModel
-from ._names import parse_name
+from ._names import parse_name, revision_of
 from ._snapshot import Snapshot
 from ._snapshot_file import bundled_snapshot
 from ._tiers import Cuts
@@ -38,6 +38,7 @@ def build_snapshot(models: Iterable[HostModel], date: datetime.date, source: str
         raise CatalogError(
             source, "no model has an `int` score (`omp models --json` leaves the scores out)"
         )
+    scores = _capped_by_successors(scores)
     bundled = bundled_snapshot()
     return Snapshot(
         date=date,
@@ -50,6 +51,20 @@ def build_snapshot(models: Iterable[HostModel], date: datetime.date, source: str
             for key, prices in sorted((fast_prices | plain_prices).items())
         },
     )
+
+
+def _capped_by_successors(scores: Mapping[str, float]) -> dict[str, float]:
+    """Let no revision outscore a later one of its generation.
+
+    Where one does, it is by a point or two, and users expect the later one to be picked.
+    """
+    lowest: dict[tuple[str, tuple[int, ...]], float] = {}
+    capped = {}
+    for key in sorted(scores, key=revision_of, reverse=True):
+        line, version = revision_of(key)
+        generation = (line, version[:1])
+        capped[key] = lowest[generation] = min(scores[key], lowest.get(generation, scores[key]))
+    return capped
 
 
 def _rescaled_cuts(reference: Snapshot, scores: Mapping[str, float]) -> Cuts:

@@ -13,6 +13,7 @@ Unusable = Literal[
 
 _TABLE = read_table("unusable")
 _MIN_CONTEXT_WINDOW: int = _TABLE["min_context_window"]
+_OWN_TOOLS_ONLY: str = _TABLE["own_tools_only"]
 _ROUTERS = frozenset[str](_TABLE["routers"])
 _REASON_OF: Mapping[str, Unusable] = {
     word: reason for reason, listed in _TABLE["words"].items() for word in listed
@@ -28,7 +29,7 @@ def unusable(model: HostModel, *, user_tiered: bool) -> Unusable | None:
             return _REASON_OF[word]
     if model.id in _ROUTERS or namespace.endswith("-auto"):
         return "router"
-    if not model.supports_tools:
+    if not model.supports_tools or _OWN_TOOLS_ONLY in own_name:
         return "no-tools"
     if model.prices.input < 0 or model.prices.output < 0:
         return "negative-price"

@@ -72,11 +72,11 @@ def _read_limit(entry: object) -> Limit | None:
     limit = _fields(entry)
     scope, window, amount = (_fields(limit.get(part)) for part in ("scope", "window", "amount"))
     remaining = _share_left(amount)
+    balance = as_number(amount.get("remaining")) if remaining is None else None
     if limit.get("status") == "exhausted":
         remaining = 0.0
     elif limit.get("status") == "warning" and remaining == 0:
         remaining = _STILL_SERVED
-    balance = as_number(amount.get("remaining")) if _share_left(amount) is None else None
     if remaining is None and balance is None:
         return None
     limit_id = _text(limit.get("id")) or ""
