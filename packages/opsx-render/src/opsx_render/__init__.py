@@ -1,0 +1,38 @@
+"""Every text of opsx that a person or a model reads."""
+
+from opsx_render._checkup import Check, checkup_text
+from opsx_render._choices import (
+    Action,
+    Choices,
+    ListedAgent,
+    Offer,
+    Seat,
+    choices_text,
+    decision_line,
+    reason_text,
+)
+from opsx_render._quota import quota_lines
+from opsx_render._voice import Language, Notice, Voice, language_of, plain
+from opsx_render._why import Contest, Standing, why_text
+
+__all__ = [
+    "Action",
+    "Check",
+    "Choices",
+    "Contest",
+    "Language",
+    "ListedAgent",
+    "Notice",
+    "Offer",
+    "Seat",
+    "Standing",
+    "Voice",
+    "checkup_text",
+    "choices_text",
+    "decision_line",
+    "language_of",
+    "plain",
+    "quota_lines",
+    "reason_text",
+    "why_text",
+]

@@ -1,0 +1,100 @@
+// Every difference between omp 18.2 and 18.3, and every reach past the extension API.
+
+import type {
+  AgentSession,
+  ExtensionAPI,
+  ExtensionContext,
+  Settings,
+} from "@oh-my-pi/pi-coding-agent";
+
+/** One setting of one session. Overrides last for the process and never reach the disk. */
+export interface Setting {
+  get(): unknown;
+  override(value: unknown): void;
+  configured(): boolean;
+}
+
+interface Settings182 {
+  get(path: string): unknown;
+  override(path: string, value: unknown): void;
+  isConfigured(path: string): boolean;
+}
+
+interface Registry183 {
+  lookup(path: string): {
+    get(settings: Settings): unknown;
+    override(settings: Settings, value: unknown): void;
+    isConfigured(settings: Settings): boolean;
+  };
+}
+
+interface Auth183 {
+  usage: { invalidate(): Promise<void> };
+}
+
+export class Adapter {
+  private constructor(
+    readonly host: ExtensionAPI["pi"],
+    readonly roleIds: readonly string[],
+    private readonly registry: Registry183 | undefined,
+  ) {}
+
+  static async create(pi: ExtensionAPI): Promise<Adapter> {
+    const roles: { MODEL_ROLE_IDS: string[]; CHAT_MODEL_ROLE_IDS?: string[] } = await import(
+      "@oh-my-pi/pi-coding-agent/config/model-roles"
+    );
+    const registry =
+      "clearOverride" in pi.pi.Settings.prototype
+        ? undefined
+        : // @ts-expect-error The module exists from 18.3 on; types come from 18.2.
+          await import("@oh-my-pi/pi-coding-agent/config/registry");
+    return new Adapter(pi.pi, roles.CHAT_MODEL_ROLE_IDS ?? roles.MODEL_ROLE_IDS, registry);
+  }
+
+  setting(settings: Settings, path: string): Setting {
+    const entry = this.registry?.lookup(path);
+    if (entry) {
+      return {
+        get: () => entry.get(settings),
+        override: (value) => entry.override(settings, value),
+        configured: () => entry.isConfigured(settings),
+      };
+    }
+    const old = settings as unknown as Settings182;
+    return {
+      get: () => old.get(path),
+      override: (value) => old.override(path, value),
+      configured: () => old.isConfigured(path),
+    };
+  }
+
+  /** The host's record of the agent that `ctx` belongs to. */
+  agent(ctx: ExtensionContext) {
+    return this.host.AgentRegistry.global()
+      .list()
+      .find((ref) => ref.session?.sessionManager === ctx.sessionManager);
+  }
+
+  parentOf(ctx: ExtensionContext): AgentSession | undefined {
+    const id = this.agent(ctx)?.parentId;
+    return (id && this.host.AgentRegistry.global().get(id)?.session) || undefined;
+  }
+
+  /** A subagent has settings of its own; `host.settings` is always the main session's. */
+  settings(ctx: ExtensionContext): Settings {
+    return this.agent(ctx)?.session?.settings ?? this.host.settings;
+  }
+
+  /** The models that omp can call, narrowed by `--models` or `enabledModels` if the user has. */
+  models(ctx: ExtensionContext) {
+    const scoped = this.agent(ctx)?.session?.scopedModels ?? [];
+    return scoped.length ? scoped.map((entry) => entry.model) : ctx.modelRegistry.getAvailable();
+  }
+
+  async forgetUsage(ctx: ExtensionContext): Promise<void> {
+    const auth = ctx.modelRegistry.authStorage;
+    await (this.registry
+      ? (auth as unknown as Auth183).usage.invalidate()
+      : auth.invalidateUsageCache());
+  }
+}

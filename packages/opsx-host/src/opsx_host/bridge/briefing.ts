@@ -1,0 +1,81 @@
+// Keeps the sidecar's picture of the host current: models, credentials, roles and quota.
+
+import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { Adapter } from "./adapter";
+import { nameOf, oauthProviders, rowsOf, sameKeys, symbolsOf, usageOf } from "./facts";
+import type { Overrides } from "./overrides";
+import type { Event } from "./protocol";
+import type { Sidecar } from "./sidecar";
+
+const USAGE_WAIT_MS = 2_000;
+
+export class Briefing {
+  #usage: object[] = [];
+  #fetching: Promise<unknown> | undefined;
+  #sent: { to: Sidecar; rows: string } | undefined;
+
+  constructor(
+    private readonly adapter: Adapter,
+    private readonly overrides: Overrides,
+  ) {}
+
+  /**
+   * Ask the host for its (cached) usage reports. Callers share one fetch and one deadline, so an
+   * endpoint that hangs holds omp up once.
+   */
+  async fetchUsage(ctx: ExtensionContext, fresh = false): Promise<void> {
+    const fetch = async () => {
+      if (fresh) await this.adapter.forgetUsage(ctx);
+      this.#usage = await usageOf(this.adapter, ctx);
+    };
+    if (fresh || !this.#fetching) {
+      const fetching: Promise<unknown> = Promise.race([
+        fetch()
+          .catch(() => {})
+          .finally(() => {
+            if (this.#fetching === fetching) this.#fetching = undefined;
+          }),
+        new Promise((resolve) => setTimeout(resolve, USAGE_WAIT_MS).unref()),
+      ]);
+      this.#fetching = fetching;
+    }
+    await this.#fetching;
+  }
+
+  async event(ctx: ExtensionContext, sidecar: Sidecar): Promise<Event> {
+    const { adapter, overrides } = this;
+    const settings = adapter.settings(ctx);
+    const models = adapter.models(ctx);
+    const rows = rowsOf(models);
+    const text = JSON.stringify(rows);
+    const known = this.#sent?.to === sidecar && this.#sent.rows === text;
+    this.#sent = { to: sidecar, rows: text };
+    const roles = Object.keys(settings.getModelRoles());
+    return {
+      type: "facts",
+      models: known ? null : rows,
+      usage: this.#usage,
+      oauth: oauthProviders(ctx, models),
+      same_keys: await sameKeys(ctx, (await sidecar.hello).compare_keys),
+      symbols: symbolsOf(ctx),
+      version: adapter.host.VERSION,
+      setup: {
+        role_ids: adapter.roleIds,
+        roles: Object.fromEntries(
+          roles.map((role) => [role, nameOf(ctx.models.resolve(`@${role}`))]),
+        ),
+        foreign_roles: Object.keys(overrides.foreignRoles()),
+        agent_pins: overrides.theirs("task.agentModelOverrides"),
+        chain_keys: Object.keys(overrides.theirs("retry.fallbackChains")),
+        request_limits: Object.keys(overrides.theirs("providers.maxInFlightRequests")),
+        model_chosen: hasFlag("--model"),
+        effort_chosen:
+          hasFlag("--thinking") || adapter.setting(settings, "defaultThinkingLevel").configured(),
+      },
+    };
+  }
+}
+
+function hasFlag(flag: string): boolean {
+  return process.argv.some((word) => word === flag || word.startsWith(`${flag}=`));
+}

@@ -1,0 +1,49 @@
+// Slash commands. The sidecar parses their arguments and words their output.
+
+import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { notify } from "./effects";
+import { agentsOf, nameOf, rowsOf } from "./facts";
+import { find } from "./protocol";
+import type { Thread } from "./thread";
+
+export function registerCommands(
+  pi: ExtensionAPI,
+  descriptions: Record<string, string>,
+  threadOf: (ctx?: ExtensionContext) => Thread | undefined,
+): void {
+  for (const [name, description] of Object.entries(descriptions)) {
+    const complete = async (text: string) => {
+      const effects = await threadOf()?.send({ type: "complete", name, text });
+      const values = find(effects, "offer")?.values ?? [];
+      return values.length ? values.map((value) => ({ value, label: value })) : null;
+    };
+    pi.registerCommand(name, {
+      description,
+      // omp's editor awaits completions, although the extension type does not say so.
+      getArgumentCompletions: complete as unknown as () => null,
+      handler: async (text, ctx) => {
+        const thread = threadOf(ctx);
+        if (thread) await run(thread, name, text);
+      },
+    });
+  }
+}
+
+async function run(thread: Thread, name: string, text: string): Promise<void> {
+  const { ctx, adapter } = thread;
+  await thread.refreshUsage();
+  const command = {
+    type: "command",
+    name,
+    text,
+    model: nameOf(ctx.models.current()),
+    agents: await agentsOf(adapter, ctx),
+  };
+  const effects = await thread.send(command, { briefed: true });
+  if (!effects) return notify(ctx, thread.supervisor.notice, "warning");
+  const wanted = find(effects, "fetch")?.what;
+  if (!wanted) return;
+  if (wanted === "usage") await thread.refreshUsage(true);
+  const catalogue = wanted === "catalogue" ? rowsOf(ctx.modelRegistry.getAll()) : null;
+  await thread.send({ ...command, fetched: true, catalogue }, { briefed: true });
+}

@@ -1,0 +1,68 @@
+// What the sidecar is told about the host. Fields go by whitelist, because the host's own objects
+// hold keys, headers and e-mail addresses.
+
+import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { Adapter } from "./adapter";
+
+type Model = NonNullable<ExtensionContext["model"]>;
+
+export function only<T extends object>(source: T | undefined, ...keys: (keyof T)[]) {
+  return source && Object.fromEntries(keys.map((key) => [key, source[key]]));
+}
+
+export function nameOf(model: Model | undefined): string | null {
+  return model ? `${model.provider}/${model.id}` : null;
+}
+
+export function rowsOf(models: Model[]): object[] {
+  return models.map((model) => ({
+    ...only(model, "provider", "id", "name", "reasoning", "input", "contextWindow"),
+    ...only(model, "int", "identity", "supportsTools"),
+    thinking: only(model.thinking, "efforts"),
+    cost: only(model.cost, "input", "output", "cacheRead", "cacheWrite"),
+  }));
+}
+
+export async function usageOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[]> {
+  const reports = await adapter.agent(ctx)?.session?.fetchUsageReports();
+  return (reports ?? []).map((report) => ({
+    ...only(report, "provider", "fetchedAt"),
+    limits: report.limits.map((limit) => ({
+      ...only(limit, "id", "label", "status", "window", "amount"),
+      scope: only(limit.scope, "provider", "modelId", "tier", "windowId", "shared", "sharedGroup"),
+    })),
+  }));
+}
+
+/** Those of `groups` whose providers all resolve to one and the same API key. */
+export async function sameKeys(ctx: ExtensionContext, groups: string[][]): Promise<string[][]> {
+  const same: string[][] = [];
+  for (const group of groups) {
+    const keys = await Promise.all(
+      group.map((id) => ctx.modelRegistry.getApiKeyForProvider(id).catch(() => undefined)),
+    );
+    if (keys.every((key) => key && key === keys[0])) same.push(group);
+  }
+  return same;
+}
+
+export function oauthProviders(ctx: ExtensionContext, models: Model[]): string[] {
+  const samples = new Map(models.map((model) => [model.provider, model]));
+  return [...samples.values()]
+    .filter((model) => ctx.modelRegistry.isUsingOAuth(model))
+    .map((model) => model.provider);
+}
+
+export function symbolsOf(ctx: ExtensionContext): Record<string, string> {
+  const names = ["info", "pending", "shadowed", "success", "warning", "error"] as const;
+  return Object.fromEntries(names.map((name) => [name, ctx.ui.theme.symbol(`status.${name}`)]));
+}
+
+export async function agentsOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[] | null> {
+  try {
+    const { agents } = await adapter.host.discoverAgents(ctx.cwd);
+    return agents.map(({ name, source, model }) => ({ name, source, models: model ?? [] }));
+  } catch {
+    return null;
+  }
+}

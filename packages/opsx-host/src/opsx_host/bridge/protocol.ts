@@ -1,0 +1,35 @@
+// The messages that cross the sidecar's pipes. Their Python twins are in `opsx_host.session`.
+
+export const PROTOCOL = 1;
+
+export interface Hello {
+  protocol: number;
+  /** Groups of providers whose API keys are to be compared. */
+  compare_keys: string[][];
+}
+
+export interface Event {
+  type: string;
+  [field: string]: unknown;
+}
+
+export type Level = "info" | "warning" | "error";
+
+export type Effect =
+  | { type: "notify"; text: string; level: Level }
+  | { type: "log"; text: string }
+  | { type: "show_widget"; key: string; lines: string[] }
+  | { type: "set_roles"; roles: Record<string, string> }
+  | { type: "set_model"; model: string; effort: string | null }
+  | { type: "override"; path: string; entries: Record<string, unknown> }
+  | { type: "remember"; state: unknown }
+  | { type: "fetch"; what: "usage" | "catalogue" }
+  | { type: "offer"; values: string[] };
+
+/** The first effect of one type, for those that answer a hook instead of calling the host. */
+export function find<T extends Effect["type"]>(
+  effects: Effect[] | undefined,
+  type: T,
+): Extract<Effect, { type: T }> | undefined {
+  return effects?.find((effect): effect is Extract<Effect, { type: T }> => effect.type === type);
+}

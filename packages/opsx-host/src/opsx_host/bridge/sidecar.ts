@@ -1,0 +1,85 @@
+// One run of the Python sidecar: its process, its handshake, and requests matched to replies.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
+import { createInterface } from "node:readline";
+import { type Effect, type Event, type Hello, PROTOCOL } from "./protocol";
+
+// omp gives a handler 30 s, and blocks the tool if a `tool_call` handler overruns.
+const PATIENCE_MS = 10_000;
+const HELLO_ID = 0;
+
+interface Waiter {
+  resolve(reply: unknown): void;
+  reject(error: Error): void;
+}
+
+export class Sidecar {
+  readonly hello: Promise<Hello>;
+  failure: Error | undefined;
+  readonly #child: ChildProcess;
+  readonly #waiters = new Map<number, Waiter>();
+  readonly #kill = () => void this.#child.kill("SIGKILL");
+  #lastId = HELLO_ID;
+
+  constructor(python: string, log: (line: string) => void) {
+    const child = spawn(python, ["-I", "-m", "opsx_host.wire"], { windowsHide: true });
+    this.#child = child;
+    child.on("error", (error) => this.#fail(error.message));
+    child.on("close", (code, signal) => this.#fail(`it exited with ${signal ?? code}`));
+    child.stdin.on("error", (error) => this.#fail(error.message));
+    createInterface({ input: child.stdout }).on("line", (line) => this.#receive(line));
+    createInterface({ input: child.stderr }).on("line", log);
+    // Commands such as `omp models` load extensions too, and must still be able to exit.
+    child.unref();
+    for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Socket).unref?.();
+    process.once("exit", this.#kill);
+    this.hello = this.#shakeHands();
+    this.hello.catch(() => {});
+  }
+
+  async send(session: string, event: Event): Promise<Effect[]> {
+    await this.#inTime(this.hello);
+    if (this.failure) throw this.failure;
+    const id = ++this.#lastId;
+    const reply = this.#expect<{ effects: Effect[] }>(id);
+    this.#child.stdin?.write(`${JSON.stringify({ id, session, event })}\n`);
+    return (await this.#inTime(reply)).effects;
+  }
+
+  async #shakeHands(): Promise<Hello> {
+    const hello = await this.#expect<Hello>(HELLO_ID);
+    if (hello.protocol === PROTOCOL) return hello;
+    throw this.#fail(`it speaks protocol ${hello.protocol}, the bridge ${PROTOCOL}`);
+  }
+
+  #expect<T>(id: number): Promise<T> {
+    return new Promise((resolve, reject) => this.#waiters.set(id, { resolve, reject }));
+  }
+
+  #inTime<T>(reply: Promise<T>): Promise<T> {
+    const timer = setTimeout(() => this.#fail("it stopped answering"), PATIENCE_MS);
+    return reply.finally(() => clearTimeout(timer));
+  }
+
+  #receive(line: string): void {
+    try {
+      const reply = JSON.parse(line);
+      const waiter = this.#waiters.get(reply.id);
+      if (!waiter || !(reply.id === HELLO_ID || Array.isArray(reply.effects))) throw new Error();
+      this.#waiters.delete(reply.id);
+      waiter.resolve(reply);
+    } catch {
+      this.#fail("it wrote something that is no reply");
+    }
+  }
+
+  #fail(cause: string): Error {
+    this.failure ??= new Error(cause);
+    process.off("exit", this.#kill);
+    this.#kill();
+    for (const waiter of this.#waiters.values()) waiter.reject(this.failure);
+    this.#waiters.clear();
+    return this.failure;
+  }
+}

@@ -1,0 +1,48 @@
+"""`opsx config`."""
+
+import attrs
+import click
+
+import opsx_config
+from opsx_host.cli._console import Console, json_option, with_console
+
+
+@click.group()
+def config() -> None:
+    """Check or show opsx.yml."""
+
+
+@config.command()
+@json_option
+@with_console
+def check(console: Console, as_json: bool) -> None:
+    """List every problem in opsx.yml. Exits 1 if there is one."""
+    loaded = console.setup.loaded
+    if as_json:
+        found = [{**attrs.asdict(entry), "path": str(entry.path)} for entry in loaded.diagnostics]
+        console.print_json({"files": list(map(str, loaded.files)), "diagnostics": found})
+    elif loaded.diagnostics:
+        click.echo("\n".join(map(str, loaded.diagnostics)))
+    else:
+        console.say(f"picking.config_{'ok' if loaded.files else 'none'}", files=loaded.files)
+    raise SystemExit(1 if loaded.diagnostics else 0)
+
+
+@config.command()
+@json_option
+@with_console
+def show(console: Console, as_json: bool) -> None:
+    """Print the effective configuration. It is JSON either way, which opsx.yml also accepts."""
+    console.warn(map(str, console.setup.loaded.diagnostics))
+    console.print_json(opsx_config.as_data(console.setup.config))
+
+
+@config.command()
+@json_option
+@with_console
+def schema(console: Console, as_json: bool) -> None:
+    """Print a JSON Schema of opsx.yml, for editors."""
+    console.print_json(opsx_config.json_schema())
+
+
+COMMANDS = (config,)

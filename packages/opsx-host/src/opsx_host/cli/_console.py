@@ -1,0 +1,51 @@
+"""What every command shares: where it runs, its language, and how it prints."""
+
+import json
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import click
+
+from opsx_host.picking import Setup
+from opsx_host.places import Places
+from opsx_render import Notice, Voice
+
+
+class Console:
+    """One run of the command."""
+
+    @cached_property
+    def places(self) -> Places:
+        """The files that omp would use here."""
+        return Places.outside_omp(Path.cwd(), os.environ)
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The configuration."""
+        return Setup.load(self.places)
+
+    @cached_property
+    def voice(self) -> Voice:
+        """The user's language."""
+        return Voice(self.setup.language)
+
+    def say(self, key: str, /, **fields: object) -> None:
+        """Print a message."""
+        click.echo(self.voice.say(key, **fields))
+
+    def warn(self, warnings: Iterable[Notice | str]) -> list[str]:
+        """Print warnings to stderr, and return their texts."""
+        texts = [text if isinstance(text, str) else self.voice.tell(text) for text in warnings]
+        for text in texts:
+            click.echo(f"{self.voice.symbol('warning')} {text}", err=True)
+        return texts
+
+    def print_json(self, data: object) -> None:
+        """Print data, alone on stdout."""
+        click.echo(json.dumps(data, indent=2))
+
+
+with_console = click.make_pass_decorator(Console, ensure=True)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

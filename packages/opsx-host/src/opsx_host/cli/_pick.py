@@ -1,0 +1,119 @@
+"""`opsx pick` and `opsx why`."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import attrs
+import click
+
+from opsx_host import picking
+from opsx_host.cli._console import Console, json_option, with_console
+from opsx_host.cli._sources import Sources
+from opsx_host.picking import Pick, Picker
+from opsx_render import Notice, choices_text, why_text
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that name models and usage, and pass them on as `sources`."""
+
+    @click.option("--provider", multiple=True, help="Use this provider's models. Repeatable.")
+    @click.option("--models", type=_FILE, help="Output of `omp models --json`, or models.json.")
+    @click.option("--usage", type=_FILE, help="Output of `omp usage --json`.")
+    @functools.wraps(command)
+    def run(
+        provider: Sequence[str], models: Path | None, usage: Path | None, **rest: object
+    ) -> None:
+        command(sources=Sources(provider, models, usage), **rest)
+
+    return run
+
+
+china_option = click.option("--china", is_flag=True, help="Leave out the GPT and Claude families.")
+
+
+@click.command()
+@click.argument("selectors", nargs=-1, metavar="[[ROLES:]SELECTOR]...")
+@china_option
+@source_options
+@json_option
+@with_console
+def pick(
+    console: Console, selectors: Sequence[str], china: bool, sources: Sources, as_json: bool
+) -> None:
+    """Show which model each role and agent would get."""
+    picker, problems = open_picker(console, sources, [*selectors, *["--china"] * china])
+    selection = picking.select_all(picker)
+    warnings = console.warn([*problems, *selection.warnings])
+    if as_json:
+        console.print_json(
+            {
+                "roles": {role: pick_data(pick) for role, pick in selection.roles.items()},
+                "agents": {agent: pick_data(pick) for agent, pick in selection.agents.items()},
+                "warnings": warnings,
+            }
+        )
+    else:
+        roles = [
+            picking.model_seat(picker, f"@{role}", pick.model if pick else None)
+            for role, pick in selection.roles.items()
+            if picker.role_tier(role)
+        ]
+        click.echo(
+            choices_text(console.voice, picking.overview(picker, selection, "picked", roles))
+        )
+    raise SystemExit(0 if selection.seats else 1)
+
+
+@click.command()
+@click.argument("model", required=False)
+@click.option("--selector", multiple=True, help="Narrow the pool, as `opsx pick` does.")
+@china_option
+@source_options
+@json_option
+@with_console
+def why(
+    console: Console,
+    model: str | None,
+    selector: Sequence[str],
+    china: bool,
+    sources: Sources,
+    as_json: bool,
+) -> None:
+    """Show each ranking, and the filter or key on which each model lost."""
+    picker, problems = open_picker(console, sources, [*selector, *["--china"] * china])
+    warnings = console.warn(problems)
+    contests = picking.explain(picker, model)
+    if as_json:
+        console.print_json({"contests": list(map(attrs.asdict, contests)), "warnings": warnings})
+    else:
+        click.echo(why_text(console.voice, contests, in_full=model is not None))
+
+
+def open_picker(
+    console: Console, sources: Sources, words: Sequence[str] = ()
+) -> tuple[Picker, list[Notice | str]]:
+    """Return a picker under a constraint's words, and what is wrong with its inputs."""
+    market, notices = sources.market(console.places)
+    setup = console.setup = market.setup
+    problems: list[Notice | str] = [*notices, *map(str, setup.loaded.diagnostics)]
+    problems += filter(None, [setup.snapshot_problem])
+    return picking.constrain(market, " ".join(words)) if words else Picker(market), problems
+
+
+def pick_data(pick: Pick | None) -> dict[str, str | None] | None:
+    """Give a pick as the public JSON has it."""
+    if pick is None:
+        return None
+    return {
+        "model": pick.model,
+        "tier": pick.candidate.tier,
+        "billing": pick.candidate.billing,
+        "effort": pick.effort,
+        "reason": pick.reason,
+    }
+
+
+COMMANDS = (pick, why)

@@ -1,0 +1,91 @@
+"""Where a command outside omp gets its models and quota."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import attrs
+
+import opsx_catalog as catalog
+from opsx_host import omp
+from opsx_host.errors import Misuse
+from opsx_host.picking import Conditions, Market, Setup
+from opsx_host.places import Places
+from opsx_render import Notice
+
+_EXAMPLE_PROVIDERS = ("openai-codex", "zai", "deepseek")
+_MOST_MEGABYTES = 64
+
+_Parsed = TypeVar("_Parsed")
+
+
+@attrs.frozen
+class Sources:
+    """The options that name models and usage."""
+
+    providers: Sequence[str] = ()
+    models: Path | None = None
+    usage: Path | None = None
+
+    def market(self, places: Places) -> tuple[Market, list[Notice]]:
+        """Build the market from the first source that applies, with any warnings about it."""
+        warnings = []
+        reports = _read(self.usage, catalog.read_usage) if self.usage else None
+        if self.models:
+            models = _narrowed(_read(self.models, catalog.read_models), self.providers)
+        elif self.providers:
+            models = _bundled(self.providers)
+        elif omp.installed() and (models := catalog.read_models(omp.ask("models"))):
+            reports = catalog.read_usage(omp.ask("usage")) if reports is None else reports
+        else:
+            models = _bundled(_EXAMPLE_PROVIDERS)
+            warnings.append(Notice("picking.example", providers=_EXAMPLE_PROVIDERS))
+        return market_of(places, models, reports or ()), warnings
+
+
+def market_of(
+    places: Places, models: tuple[catalog.HostModel, ...], reports: tuple[catalog.UsageReport, ...]
+) -> Market:
+    """Build a market outside omp, where keys cannot be compared and no request has failed."""
+    setup = Setup.load(places, {model.provider for model in models})
+    speed = setup.config.speed_aware
+    conditions = Conditions(
+        models=models,
+        now=time.time(),
+        reports=reports,
+        # The providers whose billing depends on the credential report usage only under OAuth.
+        oauth=frozenset(report.provider for report in reports),
+        speeds=catalog.SpeedReader(places.agent_db).read(speed.min_samples)
+        if speed.enabled
+        else {},
+    )
+    return Market(setup, conditions)
+
+
+def _read(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
+    most = _MOST_MEGABYTES << 20
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+        if len(content) > most:
+            too_large = Notice("picking.too_large", limit=_MOST_MEGABYTES)
+            raise Misuse("picking.unreadable", path=path, error=too_large)
+        return parse(json.loads(content))
+    except (OSError, ValueError, RecursionError, catalog.CatalogError) as error:
+        raise Misuse("picking.unreadable", path=path, error=error) from error
+
+
+def _bundled(providers: Sequence[str]) -> tuple[catalog.HostModel, ...]:
+    return _narrowed(catalog.bundled_models(), providers)
+
+
+def _narrowed(
+    models: tuple[catalog.HostModel, ...], providers: Sequence[str]
+) -> tuple[catalog.HostModel, ...]:
+    known = sorted({model.provider for model in models})
+    wanted = {catalog.provider_id(name, known) for name in providers}
+    if unknown := sorted(wanted.difference(known)):
+        raise Misuse("picking.unknown_provider", provider=unknown, known=known)
+    return tuple(model for model in models if not wanted or model.provider in wanted)

@@ -1,0 +1,17 @@
+"""The one exception that reaches a user as a message instead of a traceback."""
+
+from opsx_render import Notice, Voice
+
+
+class Refusal(Exception):
+    """Something that the user can put right."""
+
+    def __init__(self, key: str, /, **fields: object) -> None:
+        self.notice = Notice(key, **fields)
+
+    def __str__(self) -> str:
+        return Voice().tell(self.notice)
+
+
+class Misuse(Refusal):
+    """A command that was given wrong arguments."""

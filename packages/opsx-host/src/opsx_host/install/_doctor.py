@@ -1,0 +1,60 @@
+"""The checks of `opsx doctor`."""
+
+import re
+from collections.abc import Iterator
+
+from opsx_host.install._plugin_folder import is_current
+from opsx_host.picking import Picker, Setup, sentinels
+from opsx_render import Check, Notice, Voice
+
+_TESTED = ("18.2.3", "18.3.4")
+
+
+def check_omp(version: str) -> Check:
+    """Check the host's version, as `omp --version` prints it."""
+    found = re.search(r"(\d+\.\d+\.)\d+", version)
+    if found and any(tested.startswith(found[1]) for tested in _TESTED):
+        return Check("omp", "ok", Notice("doctor.omp", version=found[0]))
+    finding = Notice("doctor.omp_untested", version=version.strip(), tested=_TESTED)
+    return Check("omp", "warn", finding, Notice("doctor.omp_update", version=_TESTED[-1]))
+
+
+def check_plugin(setup: Setup, *, linked: bool) -> Check:
+    """Check that omp loads this very opsx."""
+    if linked and is_current(setup.places, Voice(setup.language)):
+        return Check("plugin", "ok", Notice("doctor.linked", path=setup.places.plugin))
+    finding = Notice("doctor.stale" if linked else "doctor.not_linked")
+    return Check("plugin", "fail", finding, Notice("doctor.reinstall"))
+
+
+def check_config(setup: Setup) -> Iterator[Check]:
+    """Check `opsx.yml` and the stored scores."""
+    for diagnostic in setup.loaded.diagnostics:
+        finding = Notice("doctor.config", diagnostic=diagnostic)
+        ignored = diagnostic.severity == "error"
+        yield Check("config", "fail" if ignored else "warn", finding, Notice("doctor.config_fix"))
+    if not setup.loaded.diagnostics:
+        key = "config_ok" if setup.loaded.files else "config_none"
+        yield Check("config", "ok", Notice(f"picking.{key}", files=setup.loaded.files))
+    if setup.snapshot_problem:
+        yield Check("scores", "warn", setup.snapshot_problem, Notice("doctor.snapshot_fix"))
+
+
+def check_models(picker: Picker) -> Iterator[Check]:
+    """Show how each provider is taken to bill, and check the sentinels."""
+    classes = {c.provider: c.billing for c in picker.market.candidates.values()}
+    if not classes:
+        yield Check("models", "fail", Notice("picking.no_models"), Notice("doctor.login"))
+    for provider, billing in sorted(classes.items()):
+        label = Notice(f"choices.billing_{billing}")
+        finding = Notice("doctor.billing", provider=provider, billing=label)
+        if billing == "standard":
+            yield Check("billing", "warn", finding, Notice("doctor.billing_fix"))
+        else:
+            yield Check("billing", "ok", finding)
+    for model, live in sentinels(picker).items():
+        if live:
+            yield Check("sentinel", "ok", Notice("doctor.sentinel", model=model))
+        else:
+            finding = Notice("picking.sentinel_drift", model=model)
+            yield Check("sentinel", "fail", finding, Notice("doctor.sentinel_fix"))

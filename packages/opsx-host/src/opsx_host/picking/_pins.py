@@ -1,0 +1,46 @@
+"""Reads the value of `agents.*`: a role alias or a model, with an optional effort."""
+
+import attrs
+
+from opsx_catalog import provider_id
+from opsx_host.picking._market import Market
+from opsx_routing import EFFORTS, Effort
+from opsx_select import BILLING_CLASSES, Candidate
+
+
+@attrs.frozen
+class Pin:
+    """A role or a model. With neither, the value names nothing that omp has."""
+
+    role: str | None = None
+    candidate: Candidate | None = None
+    effort: Effort | None = None
+
+
+def read_pin(value: str, market: Market) -> Pin:
+    """Resolve a value. Some ids end in `:max` or the like, so the whole of it is tried first."""
+    pin = _resolve(value, market)
+    name, _, suffix = value.rpartition(":")
+    effort = next((effort for effort in EFFORTS if effort == suffix.lower()), None)
+    if pin == Pin() and effort:
+        return attrs.evolve(_resolve(name, market), effort=effort)
+    return pin
+
+
+def _resolve(name: str, market: Market) -> Pin:
+    role = name.removeprefix("@")
+    for known in (*market.conditions.role_ids, *market.conditions.roles):
+        if known.lower() == role.lower():
+            return Pin(role=known)
+    candidates = market.candidates.values()
+    prefix, _, rest = name.partition("/")
+    provider = provider_id(prefix, {candidate.provider for candidate in candidates})
+    matches = [c for c in candidates if c.provider == provider and c.id.lower() == rest.lower()]
+    matches = matches or [c for c in candidates if c.id.lower() == name.lower()]
+    return Pin(candidate=min(matches, key=_preference, default=None))
+
+
+def _preference(candidate: Candidate) -> tuple[bool, int, float, str]:
+    """Order the providers that serve one id."""
+    billing = BILLING_CLASSES.index(candidate.billing)
+    return candidate.remaining == 0, billing, candidate.cost, candidate.model

@@ -1,0 +1,86 @@
+"""What stays fixed for a session: the configuration and the scores."""
+
+import os
+from collections.abc import Collection
+from datetime import date
+from functools import partial
+
+import attrs
+
+import opsx_catalog as catalog
+import opsx_config
+from opsx_host.places import Places
+from opsx_render import Language, Notice, language_of
+from opsx_select import Globs
+
+
+@attrs.define
+class Setup:
+    """Read once, when a session or a command starts."""
+
+    places: Places
+    loaded: opsx_config.Loaded
+    snapshot: catalog.Snapshot
+    snapshot_problem: Notice | None = None
+    _rated: tuple[object, tuple[catalog.RatedModel, ...]] = attrs.field(
+        init=False, default=(None, ())
+    )
+
+    @classmethod
+    def load(cls, places: Places, providers: Collection[str] = ()) -> "Setup":
+        """Read the files. `providers` are the host's ids, which `opsx.yml` may spell loosely."""
+        spelling = partial(catalog.provider_id, known=providers)
+        loaded = opsx_config.load(places.config_layers, provider_id=spelling)
+        setup = cls(places, loaded, catalog.bundled_snapshot())
+        if places.snapshot.exists():
+            try:
+                stored = catalog.load_snapshot(places.snapshot)
+                # An upgrade of opsx may bring scores that are newer than the stored ones.
+                setup.snapshot = max(stored, setup.snapshot, key=lambda snapshot: snapshot.date)
+            except catalog.CatalogError as error:
+                setup.snapshot_problem = Notice("picking.bad_snapshot", error=error)
+        return setup
+
+    @property
+    def config(self) -> opsx_config.Config:
+        """The effective configuration."""
+        return self.loaded.config
+
+    @property
+    def language(self) -> Language:
+        """The configured language, else the locale's."""
+        return self.config.language or language_of(os.environ)
+
+    def update_scores(self, catalogue: Collection[catalog.HostModel], today: date) -> None:
+        """Rebuild the scores from the host's whole catalogue, and store them."""
+        snapshot = catalog.build_snapshot(catalogue, today, "the running omp's catalogue")
+        catalog.dump_snapshot(snapshot, self.places.snapshot)
+        self.snapshot, self.snapshot_problem = snapshot, None
+        self._rated = (None, ())
+
+    def rate(
+        self, models: tuple[catalog.HostModel, ...], oauth: frozenset[str]
+    ) -> tuple[catalog.RatedModel, ...]:
+        """Rate the host's models. This is the only step of a selection that is cached."""
+        if self._rated[0] != (models, oauth):
+            self._rated = ((models, oauth), catalog.rate(models, self.snapshot, self.rules(oauth)))
+        return self._rated[1]
+
+    def rules(self, oauth: frozenset[str]) -> catalog.Rules:
+        """Translate the configuration for the catalogue."""
+        config = self.config
+        patterns = Globs(rule.pattern for rule in config.tiers)
+
+        def user_tier(provider: str, model_id: str) -> catalog.Tier | None:
+            index = patterns.first(provider, model_id)
+            return None if index is None else config.tiers[index].tier
+
+        return catalog.Rules(
+            user_tier=user_tier if config.tiers else None,
+            sentinels=config.provider_auto,
+            sentinel_tiers=config.provider_auto_tiers,
+            plan_providers=config.plan_providers,
+            plan_providers_remove=config.plan_providers_remove,
+            payg_providers=config.payg_providers,
+            oauth_providers=oauth,
+        )

@@ -1,0 +1,90 @@
+"""Writes a selection into omp: at the start of a session, and when a command asks."""
+
+from opsx_host.picking import Picker, Selection, select_all, usage_rows
+from opsx_host.session._state import Desk, Thread
+from opsx_host.session.effects import Effects, Log, Notify, Override, SetModel, SetRoles, ShowWidget
+from opsx_host.session.events import Idle, Start
+from opsx_render import Notice, decision_line, quota_lines
+
+
+def on_start(thread: Thread, event: Start) -> Effects:
+    """Report on the configuration and, unless it says not to, apply the selection."""
+    if thread.parent:
+        return
+    desk, host = thread.desk, thread.desk.process.facts.setup
+    config = desk.setup.config
+    picker = desk.picker()
+    if event.reason == "restart":
+        if config.autoselect_on_start:
+            desk.applied = select_all(picker)
+            pick = desk.applied.roles["default"]
+            thread.pick = pick if pick and pick.model == event.model else None
+        return
+    yield from _problems(desk)
+    ceilings = config.concurrency_ceiling_by_provider
+    yield Override(
+        "providers.maxInFlightRequests",
+        {name: most for name, most in ceilings.items() if name not in host.request_limits},
+    )
+    if config.autoselect_on_start:
+        resumed = event.has_history or event.reason in ("resume", "fork")
+        chosen = host.model_chosen or "default" in host.foreign_roles
+        selection = select_all(picker)
+        yield from apply(thread, picker, selection, move_main=not (resumed or chosen))
+        for warning in selection.warnings:
+            yield from desk.warn_once(warning)
+    yield from show_quota(desk, picker)
+
+
+def on_idle(thread: Thread, event: Idle) -> Effects:
+    """Keep the quota widget current."""
+    if not thread.parent:
+        yield from show_quota(thread.desk, thread.desk.picker())
+
+
+def apply(thread: Thread, picker: Picker, selection: Selection, *, move_main: bool) -> Effects:
+    """Write the roles, and perhaps put the main session on the `default` pick."""
+    desk = thread.desk
+    before = desk.applied.seats if desk.applied else {}
+    desk.applied = selection
+    yield SetRoles({role: pick.model for role, pick in selection.roles.items() if pick})
+    if move_main and (main := selection.roles["default"]):
+        thread.pick, thread.model = main, main.model
+        yield SetModel(main.model, None if desk.process.facts.setup.effort_chosen else main.effort)
+    for seat, pick in selection.seats.items():
+        if seat not in before or before[seat].model != pick.model:
+            yield Log(decision_line(seat, pick.model, pick.reason))
+    yield from announce_billing(desk, picker, selection)
+
+
+def announce_billing(desk: Desk, picker: Picker, selection: Selection) -> Effects:
+    """Say which seats enter or leave metered billing. Without any plan, that is no news."""
+    if not any(c.billing == "plan" for c in picker.market.candidates.values()):
+        return
+    seats, before = selection.seats, desk.process.metered
+    metered = {
+        seat: pick.model
+        for seat, pick in seats.items()
+        if pick.candidate.billing == "payg" and pick.source != "pinned"
+    }
+    desk.process.metered = frozenset(metered)
+    if entered := [seat for seat in metered if seat not in before]:
+        models = list(dict.fromkeys(metered[seat] for seat in entered))
+        yield from desk.warn(Notice("picking.metered", seats=entered, models=models))
+    if left := [seat for seat in seats if seat in before and seat not in metered]:
+        yield Notify(desk.voice.say("picking.off_metered", seats=left), "warning")
+
+
+def show_quota(desk: Desk, picker: Picker) -> Effects:
+    """Draw the quota widget."""
+    lines = quota_lines(desk.voice, usage_rows(picker, desk.setup.language))
+    yield from desk.show(ShowWidget("opsx-quota", tuple(lines)))
+
+
+def _problems(desk: Desk) -> Effects:
+    if diagnostics := desk.setup.loaded.diagnostics:
+        yield Notify(
+            "\n".join([desk.voice.say("picking.config"), *map(str, diagnostics)]), "warning"
+        )
+    if desk.setup.snapshot_problem:
+        yield from desk.warn(desk.setup.snapshot_problem)

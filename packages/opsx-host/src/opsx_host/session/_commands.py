@@ -1,0 +1,28 @@
+"""Hands slash commands, and requests to complete them, to their modules."""
+
+from opsx_host.errors import Refusal
+from opsx_host.session import _pick_model
+from opsx_host.session._state import Thread
+from opsx_host.session.effects import Effects, Notify, Offer
+from opsx_host.session.events import Command, Complete
+
+_MODULES = {"pick-model": _pick_model}
+_MOST_COMPLETIONS = 50
+
+
+def on_command(thread: Thread, event: Command) -> Effects:
+    """Run a command."""
+    try:
+        yield from _MODULES[event.name].run(thread, event)
+    except Refusal as refusal:
+        yield Notify(thread.desk.voice.tell(refusal.notice), "error")
+
+
+def on_complete(thread: Thread, event: Complete) -> Effects:
+    """Complete the last word. A whole word gets no menu, so that Enter submits it."""
+    head, space, word = event.text.rpartition(" ")
+    known: list[str] = _MODULES[event.name].complete(thread, head.lower().split(), word)
+    matches = [
+        name for name in known if name.lower().startswith(word.lower()) and word not in known
+    ]
+    yield Offer(tuple(f"{head}{space}{name}" for name in matches[:_MOST_COMPLETIONS]))

@@ -1,0 +1,76 @@
+"""Events from JSON, and effects to JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import get_args
+
+import attrs
+import cattrs
+
+from opsx_catalog import TWINS, HostModel, UsageReport, read_models, read_usage
+from opsx_host.session.effects import Effect
+from opsx_host.session.events import Event
+
+#: Changes whenever an installed bridge could no longer talk to this sidecar.
+PROTOCOL = 1
+
+
+class WireError(ValueError):
+    """A line that is no request. `id` is the number under which a reply is awaited, if any."""
+
+    def __init__(self, id: int | None, cause: Exception) -> None:
+        super().__init__(f"unreadable request: {'; '.join(cattrs.transform_error(cause))}")
+        self.id = id
+
+
+@attrs.frozen
+class Envelope:
+    """One request."""
+
+    id: int
+    session: str
+    event: Event
+
+
+def _tag(kind: type) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
+
+
+_EVENTS: Mapping[str, type[Event]] = {_tag(kind): kind for kind in get_args(Event)}
+
+_converter = cattrs.Converter()
+_converter.register_structure_hook(object, lambda value, _: value)
+_converter.register_structure_hook_func(
+    lambda kind: kind == tuple[HostModel, ...], lambda rows, _: read_models(rows)
+)
+_converter.register_structure_hook_func(
+    lambda kind: kind == tuple[UsageReport, ...], lambda reports, _: read_usage(reports)
+)
+
+
+def hello() -> bytes:
+    """Give the handshake."""
+    return _line({"id": 0, "protocol": PROTOCOL, "compare_keys": TWINS})
+
+
+def decode(line: bytes) -> Envelope:
+    """Read one request."""
+    id = None
+    try:
+        data = json.loads(line)
+        id = int(data["id"])
+        event = _converter.structure(data["event"], _EVENTS[data["event"]["type"]])
+        return Envelope(id, str(data["session"]), event)
+    except Exception as error:
+        raise WireError(id, error) from None
+
+
+def encode(id: int, effects: Iterable[Effect]) -> bytes:
+    """Write one reply."""
+    tagged = [{"type": _tag(type(effect)), **attrs.asdict(effect)} for effect in effects]
+    return _line({"id": id, "effects": tagged})
+
+
+def _line(data: object) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode() + b"\n"

@@ -1,0 +1,147 @@
+"""The compact report of `/pick-model` and `opsx pick`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import attrs
+
+from opsx_render._voice import Notice, Voice, flow, plain
+
+Action = Literal["choices", "switched", "refreshed", "reset", "picked"]
+
+_GROUPS = ("project", "user", "bundled")
+
+
+@attrs.frozen
+class Seat:
+    """Who runs on which model. `name` is `main`, an agent or `@role`; no model means no pick."""
+
+    name: str
+    model: str | None = None
+    billing: str | None = None
+    tier: str | None = None
+    source: Literal["auto", "pinned", "alias"] | None = None
+
+
+@attrs.frozen
+class ListedAgent:
+    """One of omp's agents, and where its model comes from."""
+
+    name: str
+    group: str
+    follows: bool
+    origin: Notice
+
+
+@attrs.frozen
+class Offer:
+    """The models of one provider that are in the ranking, as (tier, id), strongest first."""
+
+    provider: str
+    billing: str
+    models: tuple[tuple[str, str], ...]
+
+
+@attrs.frozen
+class Choices:
+    """Everything that one report shows."""
+
+    action: Action
+    seats: Sequence[Seat]
+    offers: Sequence[Offer] = ()
+    agents: Sequence[ListedAgent] = ()
+    selectors: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    china: bool = False
+    metered_held_back: bool = False
+    notes: Sequence[Notice] = ()
+
+
+def choices_text(voice: Voice, choices: Choices) -> str:
+    """Lay out a report: status line, seats, agent list, candidates and footnotes."""
+    changed = choices.action not in ("choices", "picked")
+    blocks = (
+        [_status(voice, choices)],
+        [_seat(voice, seat, changed) for seat in choices.seats],
+        list(_agent_list(voice, choices.agents)),
+        list(_offers(voice, choices.offers)),
+        list(_footnotes(voice, choices)),
+    )
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def reason_text(
+    tier: str, gap: int, remaining: float | None, speed: float | None, sentinel: bool
+) -> str:
+    """Give the raw figures behind an automatic pick, for logs and JSON."""
+    parts = [f"tier={tier}", f"gap={gap}"]
+    parts.append("remaining=unknown" if remaining is None else f"remaining={remaining:.2f}")
+    if sentinel:
+        parts.append(f"auto, declared tier={tier}")
+    elif speed is not None:
+        parts.append(f"speed={speed:.0f}tok/s")
+    return ", ".join(parts)
+
+
+def decision_line(name: str, model: str, reason: str) -> str:
+    """Give one line of the decision log."""
+    return plain(f"[omp-opsx-addon] {name} → {model} ({reason})")
+
+
+def _status(voice: Voice, choices: Choices) -> str:
+    parts = [
+        f"{name}={','.join(values)}"
+        for name, values in (("selectors", choices.selectors), ("scope", choices.scope))
+        if values
+    ]
+    constraint = plain(" · ".join(parts + ["china=on"] * choices.china))
+    line = f"{voice.symbol('info')} {voice.say(f'choices.{choices.action}')}"
+    if not constraint:
+        return line
+    if choices.action == "switched":
+        return f"{line} ({constraint})"
+    return f"{line} · constraint: {constraint}"
+
+
+def _seat(voice: Voice, seat: Seat, changed: bool) -> str:
+    name = voice.say("choices.main") if seat.name == "main" else seat.name
+    if seat.model is None:
+        return voice.say("choices.empty_seat", name=name)
+    labels = (("billing", seat.billing), ("tier", seat.tier), ("source", seat.source))
+    facts = " · ".join(voice.say(f"choices.{kind}_{value}") for kind, value in labels if value)
+    layout = "changed_seat" if changed else "main_seat" if seat.name == "main" else "seat"
+    return voice.say(f"choices.{layout}", name=name, model=seat.model, facts=facts)
+
+
+def _agent_list(voice: Voice, agents: Sequence[ListedAgent]) -> Iterator[str]:
+    if agents:
+        yield voice.say("choices.agents", count=len(agents))
+    for group in _GROUPS:
+        members = sorted((a for a in agents if a.group == group), key=lambda a: a.name)
+        if members:
+            yield voice.say(f"choices.group_{group}")
+        for agent in members:
+            mark = voice.symbol("pending" if agent.follows else "shadowed")
+            yield f"  {mark} {plain(agent.name)} — {voice.tell(agent.origin)}"
+
+
+def _offers(voice: Voice, offers: Sequence[Offer]) -> Iterator[str]:
+    if offers:
+        yield voice.say("choices.candidates")
+    for offer in offers:
+        head = f"{plain(offer.provider)} [{voice.say(f'choices.billing_{offer.billing}')}]:"
+        models = [f"{voice.say(f'choices.tier_{tier}')}→{plain(id)}" for tier, id in offer.models]
+        yield from flow(head, models, gap="  ")
+
+
+def _footnotes(voice: Voice, choices: Choices) -> Iterator[str]:
+    counts = Counter(offer.billing for offer in choices.offers for _ in offer.models)
+    summary = voice.say(
+        "choices.summary",
+        total=counts.total(),
+        **{billing: counts[billing] for billing in ("plan", "standard", "payg")},
+    )
+    yield summary + (voice.say("choices.held_back") if choices.metered_held_back else "")
+    yield from map(voice.tell, choices.notes)
+    yield voice.say("choices.hint_cli" if choices.action == "picked" else "choices.hint")
