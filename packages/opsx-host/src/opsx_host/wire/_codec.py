@@ -40,7 +40,7 @@ def _tag(kind: type) -> str:
 _EVENTS: Mapping[str, type[Event]] = {_tag(kind): kind for kind in get_args(Event)}
 
 _converter = cattrs.Converter()
-_converter.register_structure_hook(object, lambda value, _: value)
+_converter.register_structure_hook_func(lambda kind: kind is object, lambda value, _: value)
 _converter.register_structure_hook_func(
     lambda kind: kind == tuple[HostModel, ...], lambda rows, _: read_models(rows)
 )
