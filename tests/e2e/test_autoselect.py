@@ -115,7 +115,7 @@ def test_a_usage_endpoint_that_hangs_does_not_hold_up_the_pick(planned):
 
 
 def test_text_models_alone_get_no_vision_override_and_one_warning(planned):
-    planned.set_models({"plan": [Model("glm-5.3", 9, 9), *CATALOGUE["plan"][1:]]})
+    planned.set_models({"plan": [Model("glm-5.3", 10, 50), *CATALOGUE["plan"][1:]]})
     planned.configure(modelRoles={"default": HIGH})
     planned.add_extension("""
         export default (pi) => pi.registerCommand("roles", {

@@ -11,7 +11,9 @@ from typing import Self
 
 _PROBE = "/zz-ready"
 PROBE_EXTENSION = f"""
-export default (pi) => pi.registerCommand("{_PROBE[1:]}", {{ handler: async () => {{}} }});
+export default (pi) => pi.registerCommand("{_PROBE[1:]}", {{
+  handler: async () => void (await Bun.write(process.env.TUI_READY, "")),
+}});
 """
 
 
@@ -27,7 +29,7 @@ class Tui:
         # A socket's path is limited to about a hundred bytes, which pytest's folders can pass.
         self._folder = tempfile.TemporaryDirectory(prefix="opsx-tmux-")
         self._client = [tmux, "-u", "-f", "/dev/null", "-S", f"{self._folder.name}/socket"]
-        self._env = dict(env)
+        self._env = {**env, "TUI_READY": f"{self._folder.name}/ready"}
         size = ("-x", str(columns), "-y", str(rows))
         self._tmux(
             *("set-option", "-g", "remain-on-exit", "on", ";"),
@@ -50,9 +52,9 @@ class Tui:
         self.type(_PROBE, enter=False)
         self.wait_for(_PROBE)
         deadline = time.monotonic() + timeout
-        while _PROBE in (screen := self.screen()):
+        while not Path(self._env["TUI_READY"]).exists():
             if time.monotonic() > deadline:
-                raise TimeoutError(f"omp never took input:\n{screen}")
+                raise TimeoutError(f"omp never took input:\n{self.screen()}")
             self.press("Enter")
             time.sleep(0.1)
 
