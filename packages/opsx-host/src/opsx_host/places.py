@@ -41,6 +41,11 @@ class Places:
         return self.agent_dir / "opsx" / "plugin"
 
     @property
+    def ledger(self) -> Path:
+        """The SQLite ledger."""
+        return self.agent_dir / "opsx" / "ledger.db"
+
+    @property
     def snapshot(self) -> Path:
         """The scores that `/pick-model update` stores."""
         return self.agent_dir / "opsx" / "snapshot.json"

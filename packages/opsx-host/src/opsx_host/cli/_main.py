@@ -1,14 +1,16 @@
 """The command group, and the one place where errors become messages and exit codes."""
 
 import errno
+import importlib
 import io
+import pkgutil
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from opsx_host import __version__
-from opsx_host.cli import _config, _install, _pick
 from opsx_host.cli._console import Console
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.picking import syntax_text
@@ -41,6 +43,8 @@ def main() -> None:
     """OpenSpec agents for oh-my-pi, each on the right model, with measured and capped cost."""
 
 
-for _module in (_config, _install, _pick):
-    for _command in _module.COMMANDS:
+for _found in pkgutil.iter_modules([str(Path(__file__).parent)]):
+    for _command in getattr(
+        importlib.import_module(f"{__package__}.{_found.name}"), "COMMANDS", ()
+    ):
         main.add_command(_command)

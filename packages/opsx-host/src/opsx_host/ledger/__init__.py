@@ -1,0 +1,1 @@
+"""The record of what was spent and decided: append-only events behind one narrow port."""

@@ -1,0 +1,168 @@
+"""What the ledger holds. Times are seconds since the epoch, money is in billionths of a dollar.
+
+An event's id is made by its sender, so one that arrives twice counts once. Stored field names are a
+promise: add fields with defaults, and never rename one.
+"""
+
+import uuid
+from typing import Literal
+
+import attrs
+
+AttentionKind = Literal["budget", "cache", "review", "blocked"]
+
+_SESSION = "session:"
+
+
+@attrs.frozen
+class WorkItem:
+    """What a budget covers: an OpenSpec change, or an omp session while no change is active."""
+
+    project: str
+    name: str
+
+    @classmethod
+    def of(cls, project: str, change: str | None, session: str) -> "WorkItem":
+        """Name the work item of a change, or else of a session."""
+        return cls(project, change or f"{_SESSION}{session}")
+
+    @property
+    def change(self) -> str | None:
+        """The change's name, if this is one."""
+        return None if self.name.startswith(_SESSION) else self.name
+
+
+@attrs.frozen(kw_only=True)
+class Event:
+    """What every event has. `thread` is one agent run, and `agent` is `main` in a main session."""
+
+    at: float
+    item: WorkItem
+    id: str = attrs.field(factory=lambda: uuid.uuid4().hex)
+    thread: str = ""
+    agent: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Cost(Event):
+    """One use of a model. The four token counts are disjoint.
+
+    `value` is the list price, or `None` if the model has none. It is billed unless on a plan.
+    """
+
+    provider: str
+    model: str
+    billing: Literal["plan", "standard", "payg"]
+    value: int | None
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    kind: str = ""
+    account: str = "unknown"
+    source: Literal["turn", "side", "advisor", "batch"] = "turn"
+    #: The part of `value` that a cache hit would have saved, if the call should have had one.
+    lost: int = 0
+
+    @property
+    def billed(self) -> int:
+        """The money that leaves the user's pocket."""
+        return 0 if self.billing == "plan" else self.value or 0
+
+    @property
+    def tokens(self) -> int:
+        """What a token cap counts."""
+        return self.input + self.cache_write + self.output
+
+
+@attrs.frozen(kw_only=True)
+class Dispatch(Event):
+    """One of the four agents began work. `strikes` is its loop's count of rejections in a row."""
+
+    kind: str
+    model: str
+    tier: str
+    effort: str | None = None
+    strikes: int = 0
+
+
+@attrs.frozen(kw_only=True)
+class Routed(Event):
+    """Routing moved, or held, a seat's target. `cause` is such as `band=complex` or `stall+1`."""
+
+    cause: str
+    tier: str
+    model: str
+
+
+@attrs.frozen
+class Finding:
+    """One remark of a review."""
+
+    severity: Literal["P0", "P1", "P2"]
+    message: str
+    file: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Verdict(Event):
+    """A review ended. Reviews that were dispatched together share a `round`."""
+
+    loop: Literal["proposal", "code"]
+    round: str
+    outcome: Literal["approve", "revise", "unreadable", "below_floor"]
+    model: str = ""
+    summary: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+@attrs.frozen(kw_only=True)
+class Report(Event):
+    """A coder or planner finished. `estimate` is the planner's proposed cap."""
+
+    status: Literal["done", "blocked"]
+    summary: str = ""
+    estimate: int | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Cap(Event):
+    """The user set a work item's limits. `None` follows `opsx.yml`; -1 switches a limit off."""
+
+    money: int | None = None
+    tokens: int | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Opened(Event):
+    """An attention item, such as a pause. `about` tells items of one kind apart."""
+
+    kind: AttentionKind
+    message: str
+    about: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Resolved(Event):
+    """The attention item with the id `opened` needs no more attention."""
+
+    opened: str
+
+
+@attrs.frozen(kw_only=True)
+class Submitted(Event):
+    """A batch went to a provider. `jobs` pairs each request's id with its work item's name."""
+
+    provider: str
+    batch: str
+    model: str
+    purpose: Literal["review", "prompts"]
+    jobs: tuple[tuple[str, str], ...] = ()
+    estimate: int = 0
+
+
+@attrs.frozen(kw_only=True)
+class Collected(Event):
+    """A batch's results are booked."""
+
+    batch: str
