@@ -1,5 +1,6 @@
 """The host's model rows, read from any of the shapes in which omp hands them out."""
 
+import functools
 from collections.abc import Iterator
 
 import attrs
@@ -136,7 +137,14 @@ def _words(value: object, place: str) -> tuple[str, ...]:
         return ()
     if not isinstance(value, list):
         raise CatalogError.expected(place, "a list of strings", value)
-    for word in value:
-        if not isinstance(word, str):
-            raise CatalogError.expected(place, "only strings", word)
-    return tuple(value)
+    try:
+        return _folded(*value)
+    except (TypeError, AttributeError):
+        stray = next(word for word in value if not isinstance(word, str))
+        raise CatalogError.expected(place, "only strings", stray) from None
+
+
+# A whole catalogue has a few dozen different lists.
+@functools.lru_cache(maxsize=256)
+def _folded(*words: str) -> tuple[str, ...]:
+    return tuple(word.strip().lower() for word in words)

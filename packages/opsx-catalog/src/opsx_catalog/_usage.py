@@ -7,6 +7,8 @@ from ._numbers import as_number
 
 # A window that is full but still served ranks as nearly spent, not as spent.
 _STILL_SERVED = 0.01
+# A later reset is no date at all, such as one in the wrong unit.
+_YEAR_3000_MS = 32_503_680_000_000
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +74,7 @@ def _read_limit(entry: object) -> Limit | None:
     limit = _fields(entry)
     scope, window, amount = (_fields(limit.get(part)) for part in ("scope", "window", "amount"))
     remaining = _share_left(amount)
-    balance = as_number(amount.get("remaining")) if remaining is None else None
+    balance = _figure(amount.get("remaining")) if remaining is None else None
     if limit.get("status") == "exhausted":
         remaining = 0.0
     elif limit.get("status") == "warning" and remaining == 0:
@@ -80,7 +82,7 @@ def _read_limit(entry: object) -> Limit | None:
     if remaining is None and balance is None:
         return None
     limit_id = _text(limit.get("id")) or ""
-    resets_at_ms = as_number(window.get("resetsAt"))
+    resets_at_ms = _figure(window.get("resetsAt")) or 0
     return Limit(
         id=limit_id,
         label=_text(limit.get("label")) or limit_id,
@@ -88,7 +90,7 @@ def _read_limit(entry: object) -> Limit | None:
         remaining=remaining,
         balance=balance,
         unit=_text(amount.get("unit")) or "unknown",
-        resets_at=resets_at_ms / 1000 if resets_at_ms and resets_at_ms > 0 else None,
+        resets_at=resets_at_ms / 1000 if 0 < resets_at_ms < _YEAR_3000_MS else None,
         model=_text(scope.get("modelId")),
         tier=_text(scope.get("tier")),
         shared=scope.get("shared") is True,
@@ -98,14 +100,14 @@ def _read_limit(entry: object) -> Limit | None:
 
 def _share_left(amount: dict[str, object]) -> float | None:
     """Work the share out from whichever figures are there, in omp's order of trust."""
-    used, limit, left = (as_number(amount.get(field)) for field in ("used", "limit", "remaining"))
+    used, limit, left = (_figure(amount.get(field)) for field in ("used", "limit", "remaining"))
     if limit is None or limit <= 0:
         limit = 100.0 if amount.get("unit") == "percent" else None
-    if (used_share := as_number(amount.get("usedFraction"))) is not None:
+    if (used_share := _figure(amount.get("usedFraction"))) is not None:
         share = 1 - used_share
     elif used is not None and limit:
         share = 1 - used / limit
-    elif (left_share := as_number(amount.get("remainingFraction"))) is not None:
+    elif (left_share := _figure(amount.get("remainingFraction"))) is not None:
         share = left_share
     elif left is not None and limit:
         share = left / limit
@@ -113,6 +115,14 @@ def _share_left(amount: dict[str, object]) -> float | None:
         return None
     # Rounded, or 90% used would leave 0.0999… and cross a 10% threshold.
     return round(min(max(share, 0.0), 1.0), 9)
+
+
+def _figure(value: object) -> float | None:
+    """Read a number, which a reporter may pass on as text, the way its provider sent it."""
+    try:
+        return as_number(float(value) if isinstance(value, str) else value)
+    except ValueError:
+        return None
 
 
 def _fields(value: object) -> dict[str, object]:

@@ -110,6 +110,8 @@ def _seat(voice: Voice, seat: Seat, changed: bool) -> str:
         return voice.say("choices.empty_seat", name=name)
     labels = (("billing", seat.billing), ("tier", seat.tier), ("source", seat.source))
     facts = " · ".join(voice.say(f"choices.{kind}_{value}") for kind, value in labels if value)
+    if not facts:
+        return voice.say("choices.unrated_seat", name=name, model=seat.model)
     layout = "changed_seat" if changed else "main_seat" if seat.name == "main" else "seat"
     return voice.say(f"choices.{layout}", name=name, model=seat.model, facts=facts)
 

@@ -46,7 +46,8 @@ def pick(
     """Show which model each role and agent would get."""
     picker, problems = open_picker(console, sources, [*selectors, *["--china"] * china])
     selection = picking.select_all(picker)
-    warnings = console.warn([*problems, *selection.warnings])
+    problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection)])
+    warnings = console.warn(problems)
     if as_json:
         console.print_json(
             {

@@ -37,8 +37,11 @@ class Sources:
             models = _narrowed(_read(self.models, catalog.read_models), self.providers)
         elif self.providers:
             models = _bundled(self.providers)
-        elif omp.installed() and (models := catalog.read_models(omp.ask("models"))):
-            reports = catalog.read_usage(omp.ask("usage")) if reports is None else reports
+        elif omp.installed() and (models := ask_omp("models", catalog.read_models)):
+            try:
+                reports = ask_omp("usage", catalog.read_usage) if reports is None else reports
+            except omp.OmpError as error:
+                warnings.append(Notice("picking.no_usage", problem=error.problem))
         else:
             models = _bundled(_EXAMPLE_PROVIDERS)
             warnings.append(Notice("picking.example", providers=_EXAMPLE_PROVIDERS))
@@ -64,6 +67,15 @@ def market_of(
     return Market(setup, conditions)
 
 
+def ask_omp(command: str, parse: Callable[[object], _Parsed]) -> _Parsed:
+    """Read the JSON of one of omp's commands. Output of the wrong shape is omp's failure too."""
+    try:
+        return parse(omp.ask(command))
+    except catalog.CatalogError as error:
+        problem = Notice("doctor.omp_failed", command=command, error=error)
+        raise omp.OmpError(problem, Notice("doctor.omp_retry")) from error
+
+
 def _read(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
     most = _MOST_MEGABYTES << 20
     try:
@@ -73,7 +85,12 @@ def _read(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
             too_large = Notice("picking.too_large", limit=_MOST_MEGABYTES)
             raise Misuse("picking.unreadable", path=path, error=too_large)
         return parse(json.loads(content))
-    except (OSError, ValueError, RecursionError, catalog.CatalogError) as error:
+    except json.JSONDecodeError as error:
+        not_json = Notice("picking.not_json", error=error)
+        raise Misuse("picking.unreadable", path=path, error=not_json) from error
+    except OSError as error:
+        raise Misuse("picking.unreadable", path=path, error=error.strerror) from error
+    except (ValueError, RecursionError, catalog.CatalogError) as error:
         raise Misuse("picking.unreadable", path=path, error=error) from error
 
 

@@ -5,9 +5,10 @@ from collections import Counter
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.picking._market import Market
 from opsx_host.picking._picker import Picker
+from opsx_host.picking._selection import reset_time
 from opsx_render import Notice, Voice, plain
 from opsx_routing import scope_words
-from opsx_select import SelectorSyntaxError, parse_command
+from opsx_select import Pool, SelectorSyntaxError, parse_command
 
 
 def constrain(market: Market, text: str) -> Picker:
@@ -23,11 +24,20 @@ def constrain(market: Market, text: str) -> Picker:
         if picker.role_tier(role) is None:
             raise Misuse("picking.skipped_scope", role=role)
     if not any(picker.pool(role).candidates for role in scope or ("default",)):
-        counts = Counter(c.provider for c in picker.pool("default").reaching("china"))
-        providers = [f"{provider}({count})" for provider, count in counts.most_common()]
-        selectors = picker.constraint.selectors or "--china"
-        raise Refusal("picking.no_match", selectors=selectors, providers=providers or "-")
+        raise _no_match(picker, picker.pool(scope[0] if scope else "default"))
     return picker
+
+
+def _no_match(picker: Picker, pool: Pool) -> Refusal:
+    selectors = picker.constraint.selectors or "--china"
+    if pool.earliest_reset:
+        time = reset_time(pool.earliest_reset)
+        return Refusal("picking.no_match_until", selectors=selectors, time=time)
+    if pool.reaching("vision"):
+        return Refusal("picking.no_match_vision", selectors=selectors)
+    counts = Counter(candidate.provider for candidate in pool.reaching("selector"))
+    providers = [f"{provider}({count})" for provider, count in counts.most_common()]
+    return Refusal("picking.no_match", selectors=selectors, providers=providers or "-")
 
 
 def syntax_text(voice: Voice, error: SelectorSyntaxError) -> str:

@@ -58,13 +58,19 @@ class Market:
     def pool(
         self, selectors: Sequence[str], *, china: bool, domestic: bool, vision: bool = False
     ) -> Pool:
-        """Apply the filters. `domestic` says which of two regional twins stays."""
+        """Apply the filters. `domestic` says which of two regional twins stays.
+
+        Unreachability is a guess from past errors, so it gives way where it would leave nothing.
+        """
         key = (selectors, china, domestic, vision)
         if key not in self._pools:
             policy = attrs.evolve(
                 self._policy, selectors=selectors, china=china, collapsed=list(self.twins(domestic))
             )
-            self._pools[key] = screen(self.candidates.values(), policy, vision)
+            pool = screen(self.candidates.values(), policy, vision)
+            if not pool.candidates and self.conditions.unreachable:
+                pool = self._hopeful.pool(selectors, china=china, domestic=domestic, vision=vision)
+            self._pools[key] = pool
         return self._pools[key]
 
     def twins(self, domestic: bool) -> dict[str, str]:
@@ -73,6 +79,10 @@ class Market:
             return {}
         present = {candidate.provider for candidate in self._eligible}
         return catalog.collapsed_twins(present, self.conditions.same_keys, china=domestic)
+
+    @cached_property
+    def _hopeful(self) -> "Market":
+        return Market(self.setup, attrs.evolve(self.conditions, unreachable=frozenset()))
 
     @cached_property
     def _eligible(self) -> Sequence[Candidate]:

@@ -68,11 +68,10 @@ def listed_agent(
     """Say where an agent's model comes from. `written` are the roles that opsx has set."""
     conditions = picker.market.conditions
     pinned = pins.get(agent.name) or agent.models
-    patterns = (
-        [pinned] if isinstance(pinned, str) else pinned if isinstance(pinned, Sequence) else []
-    )
+    listed = [pinned] if isinstance(pinned, str) else pinned if isinstance(pinned, Sequence) else []
+    patterns = [part.strip() for entry in listed for part in str(entry).split(",") if part.strip()]
     # omp passes over a role that resolves to nothing.
-    origins = [_origin(str(p), conditions.roles, conditions.role_ids, written) for p in patterns]
+    origins = [_origin(p, conditions.roles, conditions.role_ids, written) for p in patterns]
     usable = [origin for origin in origins if origin[1].key != "choices.origin_unresolved"]
     follows, origin = (usable or origins or [(True, Notice("choices.origin_inherits"))])[0]
     for ours in AGENTS:
@@ -81,6 +80,10 @@ def listed_agent(
             follows, origin = True, Notice("choices.origin_opsx")
             if pin and pin.candidate:
                 follows, origin = False, Notice("choices.origin_pinned", model=pin.candidate.model)
+            elif pin and pin.role and (pin.role in written or conditions.roles.get(pin.role)):
+                follows, origin = _role_origin(
+                    pin.role, conditions.roles, conditions.role_ids, written
+                )
     return ListedAgent(agent.name, agent.source, follows, origin)
 
 
@@ -114,6 +117,12 @@ def _origin(
         return False, Notice("choices.origin_pinned", model=pattern)
     if pattern in ("@default", "default", "*"):
         return True, Notice("choices.origin_inherits")
+    return _role_origin(role, roles, built_in, written)
+
+
+def _role_origin(
+    role: str, roles: Mapping[str, str | None], built_in: Sequence[str], written: Sequence[str]
+) -> tuple[bool, Notice]:
     if role in written:
         return True, Notice("choices.origin_follows", role=role)
     if model := roles.get(role):

@@ -85,11 +85,17 @@ class Picker:
 
     def agent_ranking(self, agent: Agent, kind: str | None = None) -> Result:
         """Rank for an agent, as if it were not pinned."""
-        tier = (
-            self.config.agent_tiers.get(agent) or self._table[routing.work_kind(agent, kind)].tier
-        )
+        work = routing.work_kind(agent, kind)
+        chosen = self.config.agent_tiers.get(agent)
         pool = self.pool(routing.ROLE_OF_AGENT[agent])
-        return pool.rank(tier, "quality" if agent in routing.CRITICS else None)
+        result = pool.rank(
+            chosen or self._table[work].tier, "quality" if agent in routing.CRITICS else None
+        )
+        row = self.config.work_routing.kinds.get(work)
+        if chosen or (row and row.tier) or work == routing.work_kind(agent):
+            return result
+        usual = self.agent_ranking(agent)
+        return usual if _saves_nothing(result.pick, usual.pick) else result
 
     def pin(self, agent: Agent) -> Pin | None:
         """Return an agent's pin, unless it has none or a constraint that names it overrides it."""
@@ -150,6 +156,17 @@ class Picker:
         gap = abs(chosen.level - routing.TIERS.index(result.tier))
         reason = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
         return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks))
+
+
+def _saves_nothing(light: Candidate | None, usual: Candidate | None) -> bool:
+    """Light work aims lower to spend less, which a weaker model at no lower price does not do."""
+    return (
+        light is not None
+        and usual is not None
+        and light.provider == usual.provider
+        and light.level < usual.level
+        and 0 < usual.cost <= light.cost
+    )
 
 
 def _eligible(agent: Agent, result: Result) -> Sequence[Candidate]:

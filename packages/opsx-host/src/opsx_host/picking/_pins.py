@@ -1,5 +1,7 @@
 """Reads the value of `agents.*`: a role alias or a model, with an optional effort."""
 
+from functools import partial
+
 import attrs
 
 from opsx_catalog import provider_id
@@ -37,10 +39,18 @@ def _resolve(name: str, market: Market) -> Pin:
     provider = provider_id(prefix, {candidate.provider for candidate in candidates})
     matches = [c for c in candidates if c.provider == provider and c.id.lower() == rest.lower()]
     matches = matches or [c for c in candidates if c.id.lower() == name.lower()]
-    return Pin(candidate=min(matches, key=_preference, default=None))
+    return Pin(candidate=min(matches, key=partial(_preference, market), default=None))
 
 
-def _preference(candidate: Candidate) -> tuple[bool, int, float, str]:
-    """Order the providers that serve one id."""
-    billing = BILLING_CLASSES.index(candidate.billing)
-    return candidate.remaining == 0, billing, candidate.cost, candidate.model
+def _preference(market: Market, candidate: Candidate) -> tuple[bool, bool, int, bool, float, str]:
+    """Order the providers that serve one id. A pin holds even if none of them is fit."""
+    config, provider = market.config, candidate.provider
+    failing = not market.conditions.unreachable.isdisjoint((provider, candidate.model))
+    return (
+        provider in config.excluded_providers,
+        failing or candidate.remaining == 0,
+        BILLING_CLASSES.index(candidate.billing),
+        provider in market.twins(config.china),
+        candidate.cost,
+        candidate.model,
+    )

@@ -1,5 +1,6 @@
 """A whole selection: the four roles, the four agents, and what the user should know about it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
@@ -8,6 +9,7 @@ import attrs
 from opsx_host.picking._picker import Pick, Picker
 from opsx_render import Notice
 from opsx_routing import AGENTS, CRITICS, ROLE_OF_AGENT, ROLES, Agent, Role, is_below
+from opsx_select import Globs
 
 
 @attrs.frozen
@@ -33,7 +35,7 @@ def select_all(picker: Picker) -> Selection:
         return Selection(roles, agents, (Notice("picking.no_models"),))
     warnings = (
         *_empty_seats(picker, roles, agents),
-        *_unknown_pins(picker),
+        *_unknown_pins(picker, agents),
         *_weak_critics(picker, agents),
         *(
             Notice("picking.sentinel_drift", model=m)
@@ -45,17 +47,42 @@ def select_all(picker: Picker) -> Selection:
 
 
 def sentinels(picker: Picker) -> dict[str, bool]:
-    """Say of each declared sentinel whether its provider still lists it.
+    """Say of each declared sentinel whether it is among the candidates.
 
-    One whose provider is absent or excluded has not drifted, and is left out.
+    One whose provider is absent, excluded or outside the allowlist has not drifted, and is left
+    out.
     """
-    candidates, config = picker.market.candidates.values(), picker.config
-    present = {candidate.provider for candidate in candidates} - set(config.excluded_providers)
-    declared = {name: id for name, id in config.provider_auto.items() if name in present}
-    if not declared:
+    config = picker.config
+    if not config.provider_auto:
         return {}
-    live = {c.provider for c in picker.pool("default").reaching("unreachable") if c.sentinel}
-    return {f"{provider}/{id}": provider in live for provider, id in declared.items()}
+    pool, allowed = picker.pool("default"), Globs(config.model_allowlist or "*")
+    listed = {c.provider for c in picker.market.candidates.values()}
+    competing = {c.provider for c in pool.reaching("provider_models")}
+    live = {c.provider for c in pool.reaching("unreachable") if c.sentinel}
+    return {
+        f"{provider}/{id}": provider in live
+        for provider, id in config.provider_auto.items()
+        if provider in listed.difference(config.excluded_providers)
+        and (provider in competing or allowed.matches(provider, id))
+    }
+
+
+def metered_notice(picker: Picker, selection: Selection) -> Notice | None:
+    """Name the seats that are on metered billing although the user has a plan."""
+    metered = {
+        seat: pick.model
+        for seat, pick in selection.seats.items()
+        if pick.candidate.billing == "payg" and pick.source != "pinned"
+    }
+    if not metered or all(c.billing != "plan" for c in picker.market.candidates.values()):
+        return None
+    models = tuple(dict.fromkeys(metered.values()))
+    return Notice("picking.metered", seats=tuple(metered), models=models)
+
+
+def reset_time(seconds: float) -> datetime:
+    """Round up to the minute, so that the quota is back by the time shown."""
+    return datetime.fromtimestamp(math.ceil(seconds / 60) * 60, UTC)
 
 
 def _empty_seats(
@@ -66,26 +93,28 @@ def _empty_seats(
     if list(empty) == ["@vision"]:
         yield Notice("picking.no_vision")
     elif resets := [at for role in empty.values() if (at := picker.pool(role).earliest_reset)]:
-        time = datetime.fromtimestamp(min(resets), UTC).replace(second=0, microsecond=0)
-        yield Notice("picking.no_pick_until", seats=tuple(empty), time=time)
+        yield Notice("picking.no_pick_until", seats=tuple(empty), time=reset_time(min(resets)))
     elif empty:
         yield Notice("picking.no_pick", seats=tuple(empty))
 
 
-def _unknown_pins(picker: Picker) -> Iterator[Notice]:
-    for agent in AGENTS:
+def _unknown_pins(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterator[Notice]:
+    for agent, pick in agents.items():
         pin = picker.pin(agent)
-        if pin and not (pin.role or pin.candidate):
+        if pin and pin.role and pick and pick.source == "auto":
+            yield Notice("picking.empty_alias", agent=agent, role=pin.role)
+        elif pin and not (pin.role or pin.candidate):
             yield Notice("picking.unknown_pin", agent=agent, pin=picker.config.agents[agent])
 
 
 def _weak_critics(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterator[Notice]:
-    coder = agents["coder"]
+    coder, config = agents["coder"], picker.config
+    row = config.work_routing.kinds.get("critique")
     for agent in CRITICS:
         if not (critic := agents[agent]):
             continue
         tier = critic.candidate.tier
-        chosen = critic.source != "auto" or agent in picker.config.agent_tiers
+        chosen = critic.source != "auto" or agent in config.agent_tiers or bool(row and row.tier)
         if coder and is_below(tier, coder.candidate.tier):
             yield Notice(
                 "picking.critic_below_coder", agent=agent, model=critic.model, coder=coder.model

@@ -38,16 +38,16 @@ def run(thread: Thread, command: Command) -> Effects:
 def complete(thread: Thread, before: list[str], word: str) -> list[str]:
     """List what may stand for the word being typed."""
     picker = Picker(thread.desk.picker().market)
-    eligible = picker.pool("default").reaching("selector")
+    if before == ["why"]:
+        return sorted(filter(str.isprintable, picker.market.candidates))
+    eligible = [c for c in picker.pool("default").reaching("selector") if c.model.isprintable()]
     names = sorted({c.provider for c in eligible})
-    if "/" in word or before == ["why"]:
+    if "/" in word:
         names = sorted(c.model for c in eligible)
     elif word:
         names += sorted({c.id for c in eligible})
-    if before == ["why"]:
-        return names
     if before:
-        return [] if before[0] in _SUBCOMMANDS else [*names, "--china"]
+        return [] if before[0] in (*_SUBCOMMANDS, "why") else [*names, "--china"]
     scope, colon, _ = word.partition(":")
     if colon and "/" not in scope:
         return [f"{scope}:{name}" for name in names]
