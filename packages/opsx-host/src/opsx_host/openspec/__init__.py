@@ -1,0 +1,32 @@
+"""Reads an OpenSpec project from its files, and keeps each change's scratchpad."""
+
+from opsx_host.openspec._change import Change
+from opsx_host.openspec._entries import Entry, Zone, keeps_everything
+from opsx_host.openspec._project import Project, find_project, is_change_name, pack_of
+from opsx_host.openspec._scratchpad import Scratchpad
+from opsx_host.openspec._tasks import (
+    Progress,
+    Task,
+    only_ticks_differ,
+    with_ticks_of,
+    without_ticks,
+)
+from opsx_render.pack import Document
+
+__all__ = [
+    "Change",
+    "Document",
+    "Entry",
+    "Progress",
+    "Project",
+    "Scratchpad",
+    "Task",
+    "Zone",
+    "find_project",
+    "is_change_name",
+    "keeps_everything",
+    "only_ticks_differ",
+    "pack_of",
+    "with_ticks_of",
+    "without_ticks",
+]

@@ -1,0 +1,59 @@
+"""Reads a project's files, and never one that a link puts outside it."""
+
+import codecs
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+MAX_FILE_BYTES = 2_000_000
+
+
+def real(path: Path) -> Path:
+    """Resolve links and `..`. Unlike `Path.resolve`, this puts up with a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def bytes_inside(root: Path, path: Path) -> bytes | None:
+    """Read a regular file under `root`, unless it is unreadable or huge."""
+    target = real(path)
+    try:
+        inside = target.is_relative_to(root) and target.is_file()
+        return target.read_bytes() if inside and target.stat().st_size <= MAX_FILE_BYTES else None
+    except OSError:
+        return None
+
+
+def text_inside(root: Path, path: Path) -> str | None:
+    """Read a file under `root`, if it is text."""
+    content = bytes_inside(root, path)
+    try:
+        text = None if content is None else decode(content)
+    except UnicodeDecodeError:
+        return None
+    return None if text is None or "\0" in text else text
+
+
+def decode(content: bytes, errors: str = "strict") -> str:
+    """Decode UTF-8, or the UTF-16 that PowerShell writes, and drop the byte order mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors)
+    return content.decode("utf-8-sig", errors)
+
+
+def walk(root: Path, folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """List a folder's files. A linked folder outside `root` is listed instead of entered."""
+    here = real(folder)
+    if here in above:
+        return
+    try:
+        with os.scandir(folder) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        path = folder / entry.name
+        leaves = entry.is_symlink() and not real(path).is_relative_to(root)
+        if not leaves and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+            yield from walk(root, path, above | {here})
+        else:
+            yield path

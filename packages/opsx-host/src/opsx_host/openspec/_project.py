@@ -1,0 +1,87 @@
+"""An OpenSpec project: where it is, and which changes it has."""
+
+import os
+import re
+from pathlib import Path
+
+import attrs
+
+from opsx_host.errors import Refusal
+from opsx_host.openspec._change import Change
+from opsx_host.openspec._files import real, text_inside
+from opsx_host.openspec._schema import config_path, setting
+from opsx_host.openspec._tasks import without_ticks
+from opsx_render.pack import Document, clean, pack_text
+
+_KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_MAX_NAME = 200
+_ARCHIVE = "archive"
+
+
+@attrs.frozen
+class Project:
+    """A folder that holds `openspec/`."""
+
+    root: Path = attrs.field(converter=real)
+
+    @property
+    def changes_dir(self) -> Path:
+        """The folder of the changes."""
+        return self.root / "openspec" / "changes"
+
+    def names(self) -> list[str]:
+        """List the changes that are not archived, sorted."""
+        names = (path.name for path in self.changes_dir.glob("*"))
+        return sorted(name for name in filter(_is_folder_name, names) if self.change(name).exists)
+
+    def change(self, name: str) -> Change:
+        """Return a change, which need not exist. A name that would lead elsewhere is refused."""
+        if not _is_folder_name(name):
+            raise Refusal("openspec.bad_name", name=name[:_MAX_NAME])
+        return Change(self.root, name)
+
+    def change_at(self, path: Path) -> Change | None:
+        """Find the unarchived change that holds a path. A relative one starts at the root."""
+        if "\0" in str(path):
+            return None
+        target, changes = real(self.root / path), real(self.changes_dir)
+        if changes not in target.parents:
+            return None
+        name = target.relative_to(changes).parts[0]
+        is_folder = _is_folder_name(name) and not os.path.isfile(changes / name)  # noqa: PTH113
+        return self.change(name) if is_folder else None
+
+    def context(self) -> str:
+        """Return what the project tells every agent: `context` in its config, else project.md."""
+        configured = setting(self.root, config_path(self.root), "context").strip()
+        older = self.root / "openspec" / "project.md"
+        return configured or clean(text_inside(self.root, older) or "").strip()
+
+
+def find_project(cwd: Path) -> Project | None:
+    """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
+    start = real(cwd)
+    for folder in (start, *start.parents):
+        planned = any(map(os.path.isdir, (folder / "openspec/changes", folder / "openspec/specs")))
+        if planned or config_path(folder):
+            return Project(folder)
+    return None
+
+
+def is_change_name(text: str) -> bool:
+    """Say whether `openspec new change` would take this name."""
+    return len(text) <= _MAX_NAME and text != _ARCHIVE and _KEBAB.fullmatch(text) is not None
+
+
+def pack_of(project: Project, change: Change) -> str:
+    """Compose a change's context pack, which ticking a box does not alter."""
+    documents = [
+        Document(document.path, document.text and without_ticks(clean(document.text)))
+        for document in change.documents()
+    ]
+    return pack_text(change.name, without_ticks(project.context()), documents)
+
+
+def _is_folder_name(name: str) -> bool:
+    # Wider than `is_change_name`, because OpenSpec also lists folders that were made by hand.
+    return name != _ARCHIVE and re.fullmatch(r"(?!\.|\w:)[^/\\\0]{1,255}", name) is not None
