@@ -34,7 +34,12 @@ def uninstall(console: Console) -> None:
 @with_console
 def doctor(console: Console, as_json: bool) -> None:
     """Check the set-up, and give the fix for each failure. Exits 1 if there is one."""
-    checks = [*_check_host(console), *installer.check_config(console.setup)]
+    checks = [
+        *_check_host(console),
+        *installer.check_config(console.setup),
+        *installer.check_openspec(console.places.cwd, None),
+        *installer.check_agents(console.places.cwd),
+    ]
     healthy = all(check.status != "fail" for check in checks)
     if as_json:
         tell = console.voice.tell

@@ -57,13 +57,17 @@ class Project:
         older = self.root / "openspec" / "project.md"
         return configured or clean(text_inside(self.root, older) or "").strip()
 
+    def store(self) -> str | None:
+        """Name the external store, if the project keeps its changes in one. It is not read."""
+        named = setting(self.root, config_path(self.root), "store")
+        return named if named and not _is_planned(self.root) else None
+
 
 def find_project(cwd: Path) -> Project | None:
     """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
     start = real(cwd)
     for folder in (start, *start.parents):
-        planned = any(map(os.path.isdir, (folder / "openspec/changes", folder / "openspec/specs")))
-        if planned or config_path(folder):
+        if _is_planned(folder) or config_path(folder):
             return Project(folder)
     return None
 
@@ -80,6 +84,10 @@ def pack_of(project: Project, change: Change) -> str:
         for document in change.documents()
     ]
     return pack_text(change.name, without_ticks(project.context()), documents)
+
+
+def _is_planned(folder: Path) -> bool:
+    return any(map(os.path.isdir, (folder / "openspec/changes", folder / "openspec/specs")))
 
 
 def _is_folder_name(name: str) -> bool:
