@@ -1,16 +1,20 @@
 """The compact report of `/pick-model` and `opsx pick`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import attrs
 
-from opsx_render._voice import Notice, Voice, flow, plain
+from opsx_render._voice import Notice, Voice, columns, flow, plain
 
 Action = Literal["choices", "switched", "refreshed", "reset", "picked"]
 
 _GROUPS = ("project", "user", "bundled")
+# omp keeps a column free on either side of a terminal of 80.
+_WIDTH = 78
+_BEFORE_DETAILS = re.compile(r" (?=— |\(|· constraint: )|(?=（)")
 
 
 @attrs.frozen
@@ -62,9 +66,9 @@ def choices_text(voice: Voice, choices: Choices) -> str:
     """Lay out a report: status line, seats, agent list, candidates and footnotes."""
     changed = choices.action not in ("choices", "picked")
     blocks = (
-        [_status(voice, choices)],
-        [_seat(voice, seat, changed) for seat in choices.seats],
-        list(_agent_list(voice, choices.agents)),
+        [folded(_status(voice, choices))],
+        [folded(_seat(voice, seat, changed)) for seat in choices.seats],
+        list(map(folded, _agent_list(voice, choices.agents))),
         list(_offers(voice, choices.offers)),
         list(_footnotes(voice, choices)),
     )
@@ -87,6 +91,11 @@ def reason_text(
 def decision_line(name: str, model: str, reason: str) -> str:
     """Give one line of the decision log."""
     return plain(f"[omp-opsx-addon] {name} → {model} ({reason})")
+
+
+def folded(line: str) -> str:
+    """Put the details of a line that is too wide under it, so that no name is cut in two."""
+    return line if columns(line) <= _WIDTH else _BEFORE_DETAILS.sub("\n    ", line, count=1)
 
 
 def _status(voice: Voice, choices: Choices) -> str:

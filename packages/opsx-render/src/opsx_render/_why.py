@@ -5,6 +5,7 @@ from itertools import groupby
 
 import attrs
 
+from opsx_render._choices import folded
 from opsx_render._voice import Voice, flow, plain
 
 _NAMES_SHOWN = 6
@@ -48,9 +49,9 @@ def why_text(voice: Voice, contests: Sequence[Contest], *, in_full: bool) -> str
 
 def _contest(voice: Voice, contest: Contest, in_full: bool) -> Iterator[str]:
     if contest.tier is None:
-        yield voice.say("why.pinned", seats=contest.seats, model=contest.pick)
+        yield folded(voice.say("why.pinned", seats=contest.seats, model=contest.pick))
         return
-    yield voice.say("why.contest", seats=contest.seats, tier=_tier(voice, contest.tier))
+    yield folded(voice.say("why.contest", seats=contest.seats, tier=_tier(voice, contest.tier)))
     if contest.pick is None:
         yield f"  {voice.say('why.nobody')}"
     for standing in contest.ranking + (contest.filtered if in_full else ()):

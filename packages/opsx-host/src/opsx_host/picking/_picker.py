@@ -16,6 +16,7 @@ from opsx_select import Candidate, Constraint, Pool, Result
 # A provider that refuses two of its models will refuse the third.
 _FALLBACKS_PER_PROVIDER = 2
 _MOST_FALLBACKS = 8
+_LEAST_SAVING = 1 / 3
 
 UNCONSTRAINED = Constraint()
 
@@ -95,7 +96,7 @@ class Picker:
         if chosen or (row and row.tier) or work == routing.work_kind(agent):
             return result
         usual = self.agent_ranking(agent)
-        return usual if _saves_nothing(result.pick, usual.pick) else result
+        return usual if _saves_little(result.pick, usual.pick) else result
 
     def pin(self, agent: Agent) -> Pin | None:
         """Return an agent's pin, unless it has none or a constraint that names it overrides it."""
@@ -158,14 +159,14 @@ class Picker:
         return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks))
 
 
-def _saves_nothing(light: Candidate | None, usual: Candidate | None) -> bool:
-    """Light work aims lower to spend less, which a weaker model at no lower price does not do."""
+def _saves_little(light: Candidate | None, usual: Candidate | None) -> bool:
+    """Light work aims lower to spend less, but one redo eats a small saving."""
     return (
         light is not None
         and usual is not None
         and light.provider == usual.provider
         and light.level < usual.level
-        and 0 < usual.cost <= light.cost
+        and 0 < usual.cost * (1 - _LEAST_SAVING) < light.cost
     )
 
 

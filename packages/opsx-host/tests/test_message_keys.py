@@ -1,0 +1,52 @@
+"""Every message that the source names exists."""
+
+import ast
+import re
+import tomllib
+from pathlib import Path
+from typing import get_args
+
+import opsx_host
+import opsx_render
+import opsx_select
+
+RENDER = Path(opsx_render.__file__).parent
+TABLES = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))["en"]
+    for path in (RENDER / "messages").glob("*.toml")
+}
+KEYS = {f"{topic}.{name}" for topic, table in TABLES.items() for name in table}
+SPEAKERS = {"say", "Notice", "Refusal", "Misuse"}
+FILE_TYPES = {"csv", "db", "html", "j2", "json", "jsonl", "md", "toml", "ts", "yaml", "yml"}
+
+
+def named_keys():
+    """The first argument of whatever words a message, and any other literal like `topic.name`."""
+    for path in [*RENDER.rglob("*.py"), *Path(opsx_host.__file__).parent.rglob("*.py")]:
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        prefixes = {part for n in nodes if isinstance(n, ast.JoinedStr) for part in n.values}
+        spoken = {
+            n.args[0]
+            for n in nodes
+            if isinstance(n, ast.Call) and n.args and ast.unparse(n.func).split(".")[-1] in SPEAKERS
+        }
+        for node in nodes:
+            if not isinstance(node, ast.Constant) or node in prefixes:
+                continue
+            key = re.fullmatch(r"([a-z_]+)\.([\w-]+)", str(node.value))
+            if key and (node in spoken or (key[1] in TABLES and key[2] not in FILE_TYPES)):
+                yield key[0], f"{path.name}:{node.lineno}"
+
+
+def test_every_literal_key_is_in_its_table():
+    named = dict(named_keys())
+
+    assert "picking.no_match" in named
+    assert {key: place for key, place in named.items() if key not in KEYS} == {}
+
+
+def test_why_has_words_for_every_filter_and_key_of_the_selector():
+    names = {*get_args(opsx_select.FilterName), *get_args(opsx_select.KeyName)}
+
+    assert "billing" in names
+    assert names - set(TABLES["why"]) == set()
