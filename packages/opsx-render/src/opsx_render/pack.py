@@ -14,8 +14,8 @@ PACK_LIMIT = 60_000
 
 _INTRODUCTION = """\
 These are the change's documents as they stood when this thread began. Do not read an inlined \
-file again unless you are about to edit it or it has changed since. Every check box is shown as \
-[ ], ticked or not: progress is on your card and in the task list on disk. A file marked \
+file again unless you are about to edit it or it has changed since. The task list shows every box \
+as [ ], ticked or not: progress is on your card and in that file on disk. A file marked \
 "omitted" is not inlined: read it if you need it."""
 _OUR_TAGS = re.compile(r"<(?=\s*+/?\s*+opsx-)", re.IGNORECASE)
 # The order of reading, and the order in which a full pack keeps files. Others come between.

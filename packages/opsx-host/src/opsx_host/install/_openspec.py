@@ -14,7 +14,7 @@ from opsx_render import Check, Notice
 # Each skill, with the OpenSpec workflow that installs it.
 _SKILLS = {"openspec-propose": "propose", "openspec-apply-change": "apply"}
 # omp also loads the skills of these other tools.
-_TOOL_FOLDERS = (".omp", ".claude", ".agent", ".agents", ".codex")
+_TOOL_FOLDERS = (".omp", ".claude", ".agent", ".agents", ".codex", ".github", ".opencode")
 
 
 def check_openspec(cwd: Path, skills: Collection[str] | None) -> list[Check]:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}|@\(([^()]*)\)|\{([0-9]{1,3})\.\.([0-9]{1,3})\}")
+_GROUP = re.compile(r"([?*+!])\(([^()]*)\)")
 _MAX_CHOICES = 1_000
 
 
@@ -43,8 +44,27 @@ def _matches(parts: list[str], names: list[str]) -> bool:
             place
             for place in reached
             if place < len(parts)
-            and fnmatchcase(name, parts[place])
+            and _fits(parts[place], name)
             and (parts[place].startswith(".") or not name.startswith("."))
         ]
         reached = {place + 1 for place in fitting} | {p for p in fitting if parts[p] == "**"}
     return len(parts) in reached
+
+
+@lru_cache(maxsize=4_096)
+def _fits(part: str, name: str) -> bool:
+    """Match one name, where `?(a|b)`, `*(a|b)`, `+(a|b)` and `!(a|b)` mean what they do in bash."""
+    if not (group := _GROUP.search(part)):
+        return fnmatchcase(name, part)
+    before, after, kind = part[: group.start()], part[group.end() :], group[1]
+    again = f"*({group[2]}){after}" if kind in "*+" else after
+    for start in range(len(name) + 1):
+        if not fnmatchcase(name[:start], before):
+            continue
+        if kind in "?*" and _fits(after, name[start:]):
+            return True
+        for end in range(start + (kind != "!"), len(name) + 1):
+            listed = any(fnmatchcase(name[start:end], choice) for choice in group[2].split("|"))
+            if listed != (kind == "!") and _fits(again, name[end:]):
+                return True
+    return False

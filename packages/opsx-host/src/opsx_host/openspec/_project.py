@@ -31,7 +31,7 @@ class Project:
 
     def names(self) -> list[str]:
         """List the changes that are not archived, sorted."""
-        names = (path.name for path in self.changes_dir.glob("*"))
+        names = (path.name for path in self.changes_dir.glob("*") if not path.is_symlink())
         return sorted(name for name in filter(_is_folder_name, names) if self.change(name).exists)
 
     def change(self, name: str) -> Change:
@@ -78,12 +78,18 @@ def is_change_name(text: str) -> bool:
 
 
 def pack_of(project: Project, change: Change) -> str:
-    """Compose a change's context pack, which ticking a box does not alter."""
+    """Compose a change's context pack, which ticking a task does not alter.
+
+    Boxes outside the task lists stay as they are: there a tick records a choice, not progress.
+    """
+    lists = {path.relative_to(project.root).as_posix() for path in change.task_files()}
     documents = [
-        Document(document.path, document.text and without_ticks(clean(document.text)))
+        Document(document.path, without_ticks(clean(document.text)))
+        if document.text and document.path in lists
+        else document
         for document in change.documents()
     ]
-    return pack_text(change.name, without_ticks(project.context()), documents)
+    return pack_text(change.name, project.context(), documents)
 
 
 def _is_planned(folder: Path) -> bool:

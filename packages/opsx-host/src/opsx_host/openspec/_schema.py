@@ -13,6 +13,7 @@ from strictyaml.ruamel.error import YAMLError
 from opsx_host.openspec._files import real, text_inside
 
 _MAX_YAML_CHARACTERS = 200_000
+_NULLS = ("", "~", "null")
 
 
 @attrs.frozen
@@ -32,7 +33,7 @@ def config_path(root: Path) -> Path | None:
 def setting(root: Path, path: Path | None, key: str) -> str:
     """Read a top-level text from a YAML file, or "" if there is none."""
     value = _mapping(root, path).get(key) if path else None
-    return value if isinstance(value, str) else ""
+    return value if isinstance(value, str) and value not in _NULLS else ""
 
 
 def schema_of(root: Path, change: Path) -> Schema:
@@ -52,14 +53,21 @@ def schema_of(root: Path, change: Path) -> Schema:
 
 
 def _schema(content: dict[object, object]) -> Schema:
-    patterns: dict[str, str] = {}
+    """Read a schema. OpenSpec sets aside one that lacks a required field, and so does this."""
     listed = content.get("artifacts")
-    for artifact in listed if isinstance(listed, list) else ():
+    if not isinstance(listed, list) or not {"name", "version"} <= content.keys():
+        return Schema()
+    patterns: dict[str, str] = {}
+    for artifact in listed:
         match artifact:
-            case {"id": str(name), "generates": str(pattern)}:
+            case {"id": str(name), "generates": str(pattern), "description": _, "template": _}:
                 patterns[name] = pattern
+            case _:
+                return Schema()
     match content:
-        case {"apply": {"tracks": str(tracks)}} if tracks not in ("", "~", "null"):
+        case {"apply": dict(phase)} if not phase.get("requires"):
+            return Schema()
+        case {"apply": {"tracks": str(tracks)}} if tracks not in _NULLS:
             tracked = tracks if tracks in patterns.values() else None
         case _:
             tracked = patterns.get("tasks")

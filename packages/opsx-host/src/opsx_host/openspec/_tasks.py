@@ -79,7 +79,8 @@ def with_ticks_of(before: str, after: str) -> str:
         text = task["text"].strip()
         if boxes[text]:
             return _with_box(task, boxes[text].popleft())
-        longer = remarked.get(label[0]) if (label := _LABEL.match(text)) else None
+        number = _LABEL.match(text)
+        longer = remarked.get(number[0]) if number else None
         if longer and longer["text"].startswith(f"{text} "):
             return _with_box(task, longer["box"])
         return task[0]
