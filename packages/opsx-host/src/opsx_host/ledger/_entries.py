@@ -1,0 +1,115 @@
+"""Events as they are stored: a few columns and JSON, so that unknown types and fields survive."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import date
+from functools import cache, lru_cache
+from typing import Any, Literal, NamedTuple, get_origin
+
+import attrs
+import cattrs
+
+from opsx_host.ledger import records
+from opsx_host.ledger.port import LedgerError, Totals
+from opsx_host.ledger.records import Event, WorkItem
+
+COST = "cost"
+#: Says that the project which the entry's `item` names is the entry's `project`.
+ALIAS = "alias"
+TYPES: dict[str, type[Event]] = {
+    name.lower(): kind
+    for name, kind in vars(records).items()
+    if isinstance(kind, type) and issubclass(kind, Event) and kind is not Event
+}
+SUMS = tuple(attrs.fields_dict(Totals))
+
+# Seven keys must fit in one row of a PostgreSQL index.
+_KEY_BYTES = 320
+# A million dollars in one call. Sums of such amounts stay far inside 64 bits.
+_LARGEST = 10**15
+
+
+class Entry(NamedTuple):
+    """One row of the events table. `day` is the writer's, and `body` holds the other fields."""
+
+    id: str
+    type: str
+    project: str
+    item: str
+    at: float
+    day: str
+    body: str
+
+    @property
+    def work_item(self) -> WorkItem:
+        """The work item that it belongs to."""
+        return WorkItem(self.project, self.item)
+
+
+@lru_cache(maxsize=256)
+def key(text: str) -> str:
+    """Make a name storable in both databases: valid UTF-8, no NUL, and short enough to index."""
+    raw = text.replace("\0", "\\0").encode("utf-8", "backslashreplace")
+    if len(raw) > _KEY_BYTES:
+        raw = b"%s~%s" % (raw[: _KEY_BYTES - 17], hashlib.sha256(raw).hexdigest()[:16].encode())
+    return raw.decode("utf-8", "ignore")
+
+
+def encode(event: Event) -> Entry:
+    """Turn an event into a row, or refuse one that no store could hold."""
+    fields = _converter().unstructure(event)
+    del fields["id"], fields["at"], fields["item"]
+    name = type(event).__name__.lower()
+    try:
+        day = date.fromtimestamp(event.at).isoformat()
+        if name == COST:
+            amounts(fields)
+    except (ValueError, TypeError, OverflowError, OSError) as error:
+        raise LedgerError("ledger.bad_event", id=event.id, cause=error) from None
+    project, item = key(event.item.project), key(event.item.name)
+    return Entry(key(event.id), name, project, item, event.at, day, dump(fields))
+
+
+def decode(entry: Entry) -> Event:
+    """Turn a row of a known type into its event. Fields that this version lacks are left out."""
+    try:
+        place = {"project": entry.project, "name": entry.item}
+        fields = {**json.loads(entry.body), "id": entry.id, "at": entry.at, "item": place}
+        return _converter().structure(fields, TYPES[entry.type])
+    except (KeyError, ValueError, TypeError, OverflowError) as error:
+        raise LedgerError("ledger.bad_event", id=entry.id, cause=repr(error)) from None
+
+
+def amounts(cost: dict[str, Any]) -> list[int]:
+    """List what a cost's fields add to each of `SUMS`."""
+    value = cost["value"]
+    added = {
+        **cost,
+        "calls": 1,
+        "billed": 0 if cost["billing"] == "plan" else value,
+        "unpriced_calls": value is None,
+    }
+    found = [int(added.get(name) or 0) for name in SUMS]
+    if min(found) < 0 or max(found) > _LARGEST:
+        raise ValueError(f"an amount is outside 0..{_LARGEST}")
+    return found
+
+
+def add(parts: Iterable[Totals]) -> Totals:
+    """Sum totals."""
+    listed = list(parts)
+    return Totals(**{name: sum(getattr(part, name) for part in listed) for name in SUMS})
+
+
+dump = json.JSONEncoder(separators=(",", ":")).encode
+
+
+@cache
+def _converter() -> cattrs.Converter:
+    converter = cattrs.Converter(detailed_validation=False)
+    # A later version may add a value to any of these sets.
+    converter.register_structure_hook_func(
+        lambda kind: get_origin(kind) is Literal, lambda value, _: str(value)
+    )
+    return converter

@@ -1,0 +1,294 @@
+"""The port in SQL that SQLite and PostgreSQL both speak."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import add as plus
+from typing import cast
+
+import attrs
+
+from opsx_host.ledger._entries import ALIAS, COST, SUMS, TYPES, Entry, amounts, decode, encode, key
+from opsx_host.ledger._schema import ROLLUPS, Database, Row
+from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals
+from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
+
+COLUMNS = ", ".join(Entry._fields)
+# Older builds of SQLite take 999 values in a statement.
+PAGE = 900
+
+_UNRESOLVED = "NOT EXISTS (SELECT 1 FROM opsx_events later WHERE later.resolves = opsx_events.id)"
+
+
+class SqlStore:
+    """Events and their roll-ups, which change in the same transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self.db = database
+
+    def append(self, events: Iterable[Event]) -> int:
+        """Store events durably, all or none. Return how many were new."""
+        return self.put([encode(event) for event in events])
+
+    def put(self, entries: Sequence[Entry]) -> int:
+        """Append events that are already encoded."""
+        if not entries:
+            return 0
+        with self.db.transaction({entry.item for entry in entries}):
+            return len(self._insert(entries))
+
+    def history(self, scope: Scope, *kinds: type[AnyEvent]) -> list[AnyEvent]:
+        """Return the events of these classes, oldest first."""
+        return cast("list[AnyEvent]", events_of(self.find(scope, kinds), scope))
+
+    def attention(self, scope: Scope) -> list[Opened]:
+        """Return the unresolved attention items, oldest first."""
+        return cast("list[Opened]", events_of(self.find(scope, [Opened], unresolved=True), scope))
+
+    def find(
+        self, scope: Scope, kinds: Sequence[type[Event]], *, unresolved: bool = False
+    ) -> list[Entry]:
+        """Return the rows behind `history` or `attention`."""
+        types = [name for name, kind in TYPES.items() if issubclass(kind, tuple(kinds))]
+        if not types:
+            return []
+        with self.db.transaction():
+            where, values = self._where(scope, "item")
+            return self._select(
+                types, f"{where} AND {_UNRESOLVED}" if unresolved else where, values
+            )
+
+    def standing(self, item: WorkItem, thread: str = "") -> Standing:
+        """Read a work item's account."""
+        with self.db.transaction():
+            return self._standing(item, key(thread))[0]
+
+    def reserve(self, item: WorkItem, thread: str, size: Callable[[Standing], int]) -> Standing:
+        """Set a thread's slice to `size(standing)`, atomically across processes."""
+        with self.db.transaction([key(item.name)]):
+            owner = self.db.claim()
+            standing, dead = self._standing(item, key(thread))
+            amount = size(standing)
+            for gone in dead:
+                self.db.run(
+                    "DELETE FROM opsx_slices WHERE item = ? AND owner = ?", (key(item.name), gone)
+                )
+            self.db.run(
+                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, ?) ON CONFLICT (item, project, thread)
+                DO UPDATE SET owner = excluded.owner, amount = excluded.amount""",
+                (key(item.name), key(item.project), key(thread), owner, amount),
+            )
+        return attrs.evolve(standing, slice=amount)
+
+    def release(self, thread: str) -> None:
+        """Return the slices that a thread took through this store."""
+        with self.db.transaction():
+            held = self.db.run("SELECT item FROM opsx_slices WHERE thread = ?", (key(thread),))
+        if held:
+            with self.db.transaction([row[0] for row in held]):
+                self.db.run(
+                    "DELETE FROM opsx_slices WHERE thread = ? AND owner = ?",
+                    (key(thread), self.db.claim()),
+                )
+
+    def totals(self, scope: Scope, by: Sequence[Dimension] = ()) -> dict[tuple[str, ...], Totals]:
+        """Sum the cost events, grouped by some dimensions. With no costs there are no groups."""
+        needed = {*by, *(["change"] * (scope.item is not None)), *(["day"] * bool(scope.since))}
+        table = {needed <= set(keys): table for table, keys in reversed(ROLLUPS.items())}[True]
+        with self.db.transaction():
+            where, values = self._where(scope, "change")
+            groups: list[str] = list(by)
+            if "project" in by and self._aliases():
+                groups[by.index("project")] = f"""COALESCE((SELECT alias.project FROM opsx_events
+                    alias WHERE type = '{ALIAS}' AND type <> '{COST}' AND item = {table}.project
+                    ORDER BY seq LIMIT 1), project)"""
+            return self._sums(table, groups, where, values)
+
+    def export(self, scope: Scope) -> Iterator[Event]:
+        """Stream every event of a known type, oldest first."""
+        return (decode(entry) for entry in self.entries(scope) if entry.type in TYPES)
+
+    def entries(self, scope: Scope) -> Iterator[Entry]:
+        """Stream every row, oldest first, holding no lock between pages."""
+        after: Row = (-1e300, 0)
+        while True:
+            with self.db.transaction():
+                where, values = self._where(scope, "item")
+                rows = self.db.run(
+                    f"""SELECT {COLUMNS}, at, seq FROM opsx_events
+                    WHERE (at, seq) > (?, ?) AND {where} ORDER BY at, seq LIMIT {PAGE}""",
+                    (*after, *values),
+                )
+            yield from (Entry(*row[:-2]) for row in rows)
+            if len(rows) < PAGE:
+                return
+            after = rows[-1][-2:]
+
+    def link(self, names: Sequence[str], now: float) -> None:
+        """Count what was recorded under a project's other names as its own from now on."""
+        project, *others = map(key, names)
+        types = [name for name in TYPES if name != COST]
+        with self.db.transaction():
+            linked = self._aliases()
+            used = [
+                other
+                for other in others
+                if other not in linked
+                and self.db.run(
+                    f"""SELECT 1 FROM opsx_by_change WHERE project = ? UNION ALL
+                    SELECT 1 FROM opsx_events WHERE type <> '{COST}' AND type IN ({marks(types)})
+                    AND project = ? LIMIT 1""",
+                    (other, *types, other),
+                )
+            ]
+        self.put([Entry(key(f"alias:{old}"), ALIAS, project, old, now, "", "{}") for old in used])
+
+    def probe(self) -> None:
+        """Raise unless the store takes writes."""
+        with self.db.transaction(()):
+            self.db.run("UPDATE opsx_schema SET version = version")
+
+    def close(self) -> None:
+        """Let go of the store, and of this process's slices."""
+        self.db.close()
+
+    def _insert(self, entries: Sequence[Entry]) -> list[Entry]:
+        seen = self._present("opsx_events", entries)
+        new = []
+        for entry in entries:
+            if entry.id not in seen:
+                seen.add(entry.id)
+                new.append(entry)
+        self.db.run_each(
+            f"INSERT INTO opsx_events ({COLUMNS}, resolves) VALUES ({marks(Entry._fields)}, ?)",
+            [
+                (
+                    *entry,
+                    key(json.loads(entry.body)["opened"]) if entry.type == "resolved" else None,
+                )
+                for entry in new
+            ],
+        )
+        self._roll(new)
+        return new
+
+    def _present(self, table: str, entries: Sequence[Entry]) -> set[str]:
+        found: set[str] = set()
+        for start in range(0, len(entries), PAGE):
+            ids = [entry.id for entry in entries[start : start + PAGE]]
+            rows = self.db.run(f"SELECT id FROM {table} WHERE id IN ({marks(ids)})", ids)
+            found.update(row[0] for row in rows)
+        return found
+
+    def _roll(self, entries: Iterable[Entry], sign: int = 1) -> None:
+        finest: dict[tuple[str, ...], list[int]] = {}
+        for entry in entries:
+            if entry.type == COST:
+                cost = json.loads(entry.body)
+                who = key(cost.get("thread", "")), key(cost.get("agent", ""))
+                model = key(f"{cost['provider']}/{cost['model']}")
+                account = key(cost.get("account", "unknown"))
+                group = (entry.project, entry.item, *who, entry.day, model, account)
+                _tally(finest, group, amounts(cost))
+        added = ", ".join(f"{name} = sums.{name} + excluded.{name}" for name in SUMS)
+        for table, keys in ROLLUPS.items() if finest else ():
+            places = [ROLLUPS["opsx_by_thread"].index(name) for name in keys]
+            groups: dict[tuple[str, ...], list[int]] = {}
+            for whole, sums in finest.items():
+                _tally(groups, tuple(whole[place] for place in places), sums)
+            # Writers that take rows in one order cannot deadlock.
+            self.db.run_each(
+                f"""INSERT INTO {table} AS sums VALUES ({marks(keys + SUMS)})
+                ON CONFLICT ({", ".join(keys)}) DO UPDATE SET {added}""",
+                [(*names, *(sign * n for n in sums)) for names, sums in sorted(groups.items())],
+            )
+
+    def _aliases(self) -> dict[str, str]:
+        rows = self.db.run(
+            f"SELECT item, project FROM opsx_events WHERE type = '{ALIAS}' AND type <> '{COST}'"
+        )
+        return {old: new for old, new in rows}  # noqa: C416
+
+    def _where(self, scope: Scope, item: str) -> tuple[str, list[str]]:
+        terms, values = ["1 = 1"], []
+        if scope.project is not None:
+            aliases = self._aliases()
+            project = aliases.get(key(scope.project), key(scope.project))
+            values = [project, *(old for old, new in aliases.items() if new == project)]
+            terms.append(f"project IN ({marks(values)})")
+        if scope.item is not None:
+            terms.append(f"{item} = ?")
+            values.append(key(scope.item))
+        if scope.since:
+            terms.append("day >= ?")
+            values.append(scope.since.isoformat())
+        return " AND ".join(terms), values
+
+    def _select(self, types: Sequence[str], where: str, values: Row) -> list[Entry]:
+        # The index leaves out costs, and is used only by a query that says so too.
+        indexed = "" if COST in types else f"AND type <> '{COST}'"
+        rows = self.db.run(
+            f"""SELECT {COLUMNS} FROM opsx_events WHERE type IN ({marks(types)}) {indexed}
+            AND {where} ORDER BY at + 0, seq""",
+            (*types, *values),
+        )
+        return [Entry(*row) for row in rows]
+
+    def _sums(
+        self, table: str, groups: Sequence[str], where: str, values: Row
+    ) -> dict[tuple[str, ...], Totals]:
+        wanted = ", ".join([*groups, *(f"CAST(SUM({name}) AS BIGINT)" for name in SUMS)])
+        width = len(groups)
+        grouped = f"GROUP BY {', '.join(map(str, range(1, width + 1)))}" if groups else ""
+        return {
+            tuple(row[:width]): Totals(**dict(zip(SUMS, row[width:], strict=True)))
+            for row in self.db.run(f"SELECT {wanted} FROM {table} WHERE {where} {grouped}", values)
+            if row[width]
+        }
+
+    def _spent(self, where: str, values: Row) -> Totals:
+        return self._sums("opsx_by_change", (), where, values).get((), Totals())
+
+    def _billed(self, where: str, values: Row, threads: Sequence[str]) -> dict[str, int]:
+        rows = self.db.run(
+            f"""SELECT thread, SUM(billed) FROM opsx_by_thread
+            WHERE {where} AND thread IN ({marks(threads)}) GROUP BY thread""",
+            (*values, *threads),
+        )
+        return {thread: int(billed) for thread, billed in rows}
+
+    def _standing(self, item: WorkItem, thread: str) -> tuple[Standing, set[int]]:
+        """Read an account, and the owners of its slices who have died."""
+        scope = Scope(project=item.project, item=item.name)
+        where, values = self._where(scope, "{item}")
+        of_events, of_sums = where.format(item="item"), where.format(item="change")
+        rows = self.db.run(
+            f"SELECT thread, owner, amount FROM opsx_slices WHERE {of_events}", values
+        )
+        dead = {owner for owner in {row[1] for row in rows} if not self.db.alive(owner)}
+        slices = {name: amount for name, owner, amount in rows if owner not in dead}
+        billed = self._billed(of_sums, values, [thread, *slices])
+        caps = events_of(self._select(["cap"], of_events, values)[-1:], scope)
+        standing = Standing(
+            spent=self._spent(of_sums, values),
+            cap=cast("Cap", caps[0]) if caps else None,
+            own=billed.get(thread, 0),
+            slice=slices.pop(thread, 0),
+            held=sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items()),
+        )
+        return standing, dead
+
+
+def events_of(entries: Iterable[Entry], scope: Scope) -> list[Event]:
+    """Decode rows, under the name by which the caller knows their project."""
+    return [decode(entry._replace(project=scope.project or entry.project)) for entry in entries]
+
+
+def marks(values: Sequence[object]) -> str:
+    """Write one placeholder for each value."""
+    return ", ".join("?" * len(values))
+
+
+def _tally(
+    groups: dict[tuple[str, ...], list[int]], group: tuple[str, ...], sums: list[int]
+) -> None:
+    groups[group] = list(map(plus, groups[group], sums)) if group in groups else sums
