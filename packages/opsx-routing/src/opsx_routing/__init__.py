@@ -1,12 +1,16 @@
 """Routing policy for opsx, as pure functions and state machines."""
 
+from opsx_routing._continuity import may_switch
+from opsx_routing._difficulty import BANDS, Band, Difficulty, band_offset, classify
 from opsx_routing._outages import Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words
 from opsx_routing._scales import EFFORTS, TIERS, Effort, Tier, clamp_effort, is_below, shift
+from opsx_routing._stall import StallWatch
 from opsx_routing._work import AGENTS, CRITICS, Agent, Target, WorkKind, work_kind, work_table
 
 __all__ = [
     "AGENTS",
+    "BANDS",
     "CRITICS",
     "EFFORTS",
     "FOLLOWS",
@@ -14,14 +18,20 @@ __all__ = [
     "ROLE_OF_AGENT",
     "TIERS",
     "Agent",
+    "Band",
+    "Difficulty",
     "Effort",
     "Outages",
     "Role",
+    "StallWatch",
     "Target",
     "Tier",
     "WorkKind",
+    "band_offset",
     "clamp_effort",
+    "classify",
     "is_below",
+    "may_switch",
     "role_tier",
     "scope_words",
     "shift",
