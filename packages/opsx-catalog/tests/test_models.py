@@ -85,3 +85,8 @@ def test_any_id_and_price_can_be_rated(model_id, name, price):
     (rated,) = rate(read_models([row]))
     assert rated.id == model_id
     assert rated.cost >= 0
+
+
+def test_inputs_and_efforts_ignore_case():
+    (model,) = read_models([ROW | {"input": ["Text", "IMAGE"], "thinking": {"efforts": ["High"]}}])
+    assert (model.image_input, model.efforts) == (True, ("high",))

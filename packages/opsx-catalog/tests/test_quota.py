@@ -36,6 +36,7 @@ def quotas(provider, *accounts, now=NOW, lends=None):
         ({"remainingFraction": 0.4}, 0.4),
         ({"remaining": 5, "limit": 20}, 0.25),
         ({"usedFraction": 1.3}, 0),
+        ({"used": "30", "limit": "120", "usedFraction": "n/a"}, 0.75),
         ({"usedFraction": float("nan"), "remainingFraction": 2}, 1),
     ],
 )
@@ -239,3 +240,8 @@ def test_the_summary_shows_copies_of_a_meter_once_and_skips_silent_providers():
     (usage,) = quotas("google-antigravity", copies).summary()
     assert len(usage.windows) == 1
     assert quotas("ollama", []).summary() == ()
+
+
+def test_a_reset_too_far_off_to_be_a_date_is_unknown():
+    spent = limit("5h", 100, hours=10**9)
+    assert quotas("p", [spent]).of("p", "m") == Quota(0)
