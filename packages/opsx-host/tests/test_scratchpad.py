@@ -59,7 +59,7 @@ def files(pad):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n"])
 def test_a_released_scratchpad_opens_however_it_is_saved(pad, encoding, line_end):
     pad.path.write_bytes(RELEASED.replace("\n", line_end).encode(encoding))
 

@@ -25,10 +25,10 @@ _SPELLINGS: dict[Zone, str] = {
 }
 _HEADING = re.compile(r" ?(#{1,6})(?!#)[ \t]*(.*)")
 _FENCE = re.compile(r"```(?=[^`]*$|`+[^`]*$)|~~~")
-_BULLET = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])(?:[ \t]+|$)")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])(?:\s+|$)")
 _HEAD = re.compile(
     r"[*\[]{0,2}(?P<id>[FDVO][0-9]{1,9})[*\]]{0,2}"
-    r"(?: ?[(（](?P<author>[^()（）\n]{0,80})[)）])?\*{0,2} ?[:：](?:\*\*)? ?"
+    r"(?:\s?[(（](?P<author>[^()（）\n]{0,80})[)）])?\*{0,2}\s?[:：](?:\*\*)?"
 )
 _SUPERSEDES = re.compile(r"(?<!\\)\[supersedes ([FDVO][0-9]{1,9})(?:[:：] ?|(?=\]))", re.IGNORECASE)
 
@@ -195,8 +195,9 @@ def _zone_named(title: str) -> Zone | None:
 def _entry(name: str, block: _Block) -> Entry:
     head = block.head
     prefix = head or _BULLET.match(block.lines[0])
-    rest = (line.removeprefix("  ") for line in block.lines[1:])
-    text = "\n".join([block.lines[0][prefix.end() if prefix else 0 :], *rest]).strip()
+    first = block.lines[0][prefix.end() if prefix else 0 :]
+    rest = (line.removeprefix("  ").rstrip() for line in block.lines[1:])
+    text = "\n".join([first.rstrip(), *rest]).strip()
     old = evidence = None
     if (mark := _SUPERSEDES.search(text)) and (end := text.rfind("]")) >= mark.end():
         old, evidence = mark[1].upper(), _unescape(text[mark.end() : end]) or None

@@ -45,7 +45,7 @@ def _matches(parts: list[str], names: list[str]) -> bool:
             for place in reached
             if place < len(parts)
             and _fits(parts[place], name)
-            and (parts[place].startswith(".") or not name.startswith("."))
+            and (parts[place].startswith((".", "!(")) or not name.startswith("."))
         ]
         reached = {place + 1 for place in fitting} | {p for p in fitting if parts[p] == "**"}
     return len(parts) in reached
