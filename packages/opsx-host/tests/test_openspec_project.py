@@ -171,8 +171,8 @@ def test_the_pack_is_the_same_across_folders_line_ends_order_accents_and_ticks(p
 
 @pytest.mark.parametrize("seed", ["1", "2"])
 def test_the_pack_is_the_same_under_any_hash_seed(project, seed):
-    script = "from opsx_host.openspec import *\n"
-"p = Project('.'); print(ascii(pack_of(p, p.change('a'))))"
+    script = "from opsx_host.openspec import *; p = Project('.'); "
+    script += "print(ascii(pack_of(p, p.change('a'))))"
     env = {**os.environ, "PYTHONHASHSEED": seed}
 
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=env)

@@ -150,7 +150,7 @@ def _blocks(lines: list[str]) -> list[_Block]:
         last = blocks[-1] if blocks and not blocks[-1].is_heading else None
         heading = None if number in fenced else _HEADING.match(line)
         named = _zone_named(heading[2]) if heading else None
-        if heading and (named or line.lstrip(" #") != line.lstrip(" ").lstrip("#")):
+        if heading and (named or not line[heading.end(1) :][:1].strip()):
             if named or len(heading[1]) <= level:
                 zone, level = named, len(heading[1])
             blocks.append(_Block(zone, number, [line], True, named is not None))
