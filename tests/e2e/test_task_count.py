@@ -63,7 +63,7 @@ def save(path, content):
 
 
 def task_list(dice):
-    lines = ("".join(map(dice.choice, LINE)) for _ in range(dice.randrange(40)))
+    lines = ("".join(map(dice.choice, LINE)) for _ in range(dice.randrange(200)))
     encoding = dice.choices(["utf-8", "utf-8-sig", "utf-16", "cp1252"], [12, 4, 1, 2])[0]
     return "".join(lines).encode(encoding, "replace")
 
