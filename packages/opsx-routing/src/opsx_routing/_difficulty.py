@@ -30,7 +30,7 @@ _TYPICAL: Mapping[Band, float] = {
     "complex": 0.45,
     "reasoning": 0.70,
 }
-_NEVER_MECHANICAL: tuple[Kind, ...] = ("reasoning", "work", "question", "step")
+_NEVER_MECHANICAL: tuple[Kind, ...] = ("reasoning", "design", "work", "fault", "question", "step")
 
 
 @attrs.frozen
@@ -79,7 +79,7 @@ def _judge(reading: Reading, planning: bool) -> Difficulty:
 
 
 def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
-    found = {kind: len(terms) for kind, terms in reading.terms.items()}.get
+    found = reading.terms.get
     mechanical = not planning and _is_mechanical(reading)
     # In one mechanical request, a hard subject only says where: "fix the typo in the auth guide".
     names_a_place = (
@@ -88,8 +88,9 @@ def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
         and ("cosmetic" in reading.opening or {"mechanical", "object"} <= reading.opening)
     )
     hard = found("hazard", 0) + (0 if names_a_place else found("domain", 0))
+    designs = "design" in reading.opening and bool(hard or found("system"))
     weights: dict[Family, float] = {
-        "reasoning": _weigh(found("reasoning", 0), 0.38, 0.02, 0.40),
+        "reasoning": _weigh(found("reasoning", 0) + designs, 0.38, 0.02, 0.40),
         "technical": _weigh(hard, 0.16, 0.02, 0.20)
         + _weigh(found("technical", 0), 0.01, 0.01, 0.03),
         "code": 0.01 if found("code") or found("construct") else 0,
@@ -111,23 +112,18 @@ def _is_mechanical(reading: Reading) -> bool:
     terms, opening = reading.terms, reading.opening
     if any(kind in terms for kind in _NEVER_MECHANICAL):
         return False
-    faults = len(terms.get("fault", ()))
     if "cosmetic" in opening:
-        # One fault word is the "fix" of "fix the typo".
-        return faults <= 1 and not (
-            "also" in terms and ("construct" in terms or "product" in terms)
-        )
-    if faults or "product" in terms:
+        ordered = not opening.isdisjoint(("repair", "edit", "addition", "mechanical"))
+        return ordered and not ("also" in terms and ("construct" in terms or "product" in terms))
+    if "repair" in terms or "product" in terms:
         return False
-    if "mechanical" in opening and not ("also" in terms and _adds_code(reading)):
-        return True
-    return {"edit", "object"} <= opening and not _adds_code(reading)
-
-
-def _adds_code(reading: Reading) -> bool:
-    return "edit" in reading.terms and (
-        "construct" in reading.terms or "technical" in reading.terms
-    )
+    changes = "edit" in terms or "addition" in terms
+    changes_code = changes and ("construct" in terms or "technical" in terms)
+    if "mechanical" in opening:
+        return not (changes_code and "also" in terms)
+    if "document" in opening:
+        return not changes_code and not opening.isdisjoint(("edit", "addition"))
+    return not changes_code and {"edit", "object"} <= opening
 
 
 def _confidence(signals: Mapping[Family, float]) -> float:

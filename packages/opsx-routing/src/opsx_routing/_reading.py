@@ -1,12 +1,12 @@
 """What a prompt says: the user's own words, and the known terms among them."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
+from itertools import compress
 
 import attrs
 
-from opsx_routing._vocabulary import FIRST_HANZI, Kind, tokens, tree
+from opsx_routing._vocabulary import Kind, Node, tokens, tree
 
 # A request sits at one end of a long paste. Reading only the ends bounds the time on any input.
 _SEARCHED = 24_000
@@ -18,16 +18,19 @@ _CARD_LINE = r"(?im)^[ \t>*-]{0,8}(?:change|kind|budget)\*{0,2}[:：][ \t*]{0,8}
 _AGENT = r"@(?:coder|planner|code-reviewer|proposal-reviewer)\b"
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
 _PLAIN_FILES = (".txt", ".md", ".log", ".tmp", ".bak")
-_STOPS = frozenset(".!?。\n;")
-_PAUSES = frozenset(",:")
+_STOPS = frozenset(".!?;。！？；\n")
+_PAUSES = frozenset(",:，：")
+_VERBS: frozenset[Kind] = frozenset({"mechanical", "edit", "addition", "design"})
+_PLEASANTRIES: frozenset[Kind] = frozenset({"courtesy", "follow_up"})
+_IDENTIFIER = r"[_.][a-z]"
 
 
 @attrs.frozen
 class Reading:
     """The evidence in a prompt. A term counts once, however often it is repeated."""
 
-    #: The distinct terms of each kind that was found.
-    terms: Mapping[Kind, Set[object]]
+    #: How many distinct terms there are of each kind that was found.
+    terms: Mapping[Kind, int]
     #: The kinds found in the first sentence. A verb counts only where it gives an order.
     opening: Set[Kind]
     #: Whether there is nothing but assent, thanks and courtesy.
@@ -38,53 +41,69 @@ class Reading:
 
 
 def read(prompt: str) -> Reading:
-    """Find the vocabulary's terms, the longest at each place."""
+    """Gather the evidence in a prompt."""
     text = _own_words(prompt)
     words = tokens(text)
-    roots = tree()
-    terms: defaultdict[Kind, set[object]] = defaultdict(set)
-    opening: set[Kind] = set()
-    bare = first_sentence = ordering = True
-    end, count = 0, len(words)
-    for start, word in enumerate(words):
-        if start < end:
-            continue
-        node, term, at = roots.get(word), None, start
-        while node:
-            at += 1
-            if node.kinds:
-                term, end = node, at
-            node = node.following.get(words[at]) if at < count else None
-        if term:
-            kinds = term.kinds
-            for kind in kinds:
-                terms[kind].add(term)
-            if first_sentence:
-                # Chinese puts the object or the place before the verb.
-                orders = ordering or word >= FIRST_HANZI
-                opening |= kinds if orders else kinds - {"mechanical", "edit"}
-                if "courtesy" not in kinds and "follow_up" not in kinds:
-                    bare = ordering = False
-            elif bare:
-                bare = "courtesy" in kinds or "follow_up" in kinds
-        elif word in _STOPS:
-            first_sentence = first_sentence and bare
-        elif word in _PAUSES:
-            ordering = True
-        else:
-            bare = ordering = False
-            if "." in word or "_" in word:
-                if not word.endswith(_PLAIN_FILES):
-                    terms["code"].add("identifier")
-                elif first_sentence:
-                    opening.add("object")
-    if "```" in text:
-        terms["code"].add("block")
+    matches = _matches(words)
+    terms: dict[Kind, int] = {}
+    for term in {term for term, _ in matches.values()}:
+        for kind in term.kinds:
+            terms[kind] = terms.get(kind, 0) + 1
+    if "```" in text or (("_" in text or "." in text) and re.search(_IDENTIFIER, text)):
+        terms["code"] = terms.get("code", 0) + 1
     if "\n" in text and len(items := set(re.findall(_LIST_ITEM, "\n" + text))) > 1:
-        terms["step"] |= items
+        terms["step"] = terms.get("step", 0) + len(items)
+    opening = _opening(words, matches)
     foreign = not text.isascii() and _is_foreign(text)
-    bare = bare and not foreign and len(prompt) <= 2 * _SEARCHED
-    return Reading(terms, opening, bare, foreign, len(text))
+    # What was skipped in the middle of a huge prompt may be a request.
+    bare = opening is None and not foreign and len(prompt) <= 2 * _SEARCHED
+    return Reading(terms, opening or set(), bare, foreign, len(text))
+
+
+def _matches(words: Sequence[str]) -> dict[int, tuple[Node, int]]:
+    """Return the longest term at each place, and where it ends. Terms do not overlap."""
+    matches, end, padded = {}, 0, [*words, ""]
+    roots = list(map(tree().get, words))
+    for start in compress(range(len(words)), roots):
+        if start >= end:
+            node, at = roots[start], start
+            while node:
+                at += 1
+                if node.kinds:
+                    matches[start], end = (node, at), at
+                node = node.following.get(padded[at])
+    return matches
+
+
+def _opening(words: Sequence[str], matches: Mapping[int, tuple[Node, int]]) -> set[Kind] | None:
+    """Return the kinds in the first sentence that is more than pleasantries, if there is one."""
+    opening: set[Kind] = set()
+    begun = fronted = False
+    clause_start, at = True, 0
+    while at < len(words):
+        word = words[at]
+        if at in matches:
+            term, at = matches[at]
+            kinds = term.kinds
+            fronted = fronted or "fronting" in kinds
+            if (clause_start or fronted) and opening.isdisjoint(_VERBS):
+                opening |= kinds
+            else:
+                opening |= kinds - _VERBS
+            if kinds.isdisjoint(_PLEASANTRIES):
+                begun, clause_start = True, False
+            continue
+        at += 1
+        if word in _STOPS:
+            if begun:
+                break
+        elif word in _PAUSES:
+            clause_start = True
+        else:
+            begun, clause_start = True, False
+            if word.endswith(_PLAIN_FILES):
+                opening.add("document")
+    return opening if begun else None
 
 
 def _own_words(prompt: str) -> str:
@@ -115,6 +134,6 @@ def _without_host_blocks(text: str) -> str:
 
 
 def _is_foreign(text: str) -> bool:
-    sample = text[:200]
-    strange = re.findall(r"[^\W\d_a-zA-Z\u00aa-\u024f\u3400-\u9fff\uff21-\uff5a]", sample)
+    sample = text[:80]
+    strange = re.findall(r"[^\x00-\u036f\u3400-\u9fff\uff00-\uff5e\W]", sample)
     return bool(strange) and 2 * len(strange) > sum(map(str.isalpha, sample))

@@ -12,6 +12,8 @@ from typing import Literal, get_args
 
 Kind = Literal[
     "reasoning",  # asks for a proof, a design or a weighed decision
+    "design",  # a verb that asks for reasoning about a `system` or a hard subject
+    "system",
     "hazard",  # hard work wherever it appears: a deadlock, a refactoring
     "domain",  # a hard subject, which may also just name a place: "the auth folder"
     "technical",
@@ -20,13 +22,17 @@ Kind = Literal[
     "product",  # something that users see: showing a thing there is a feature
     "work",  # asks for new behaviour or for judgement
     "fault",
+    "repair",  # mechanical only for something `cosmetic`
     "question",
     "step",
     "also",  # joins a second request or a condition to the first
     "mechanical",  # a verb that is mechanical by itself
     "edit",  # a verb that is mechanical on an `object`
     "object",
-    "cosmetic",  # a change that cannot alter behaviour, whatever the verb
+    "addition",  # a verb that is mechanical on a `document`; on anything else it is a feature
+    "document",
+    "fronting",  # lets the verb come later in the sentence, as 把 does
+    "cosmetic",  # a change that cannot alter behaviour
     "courtesy",
     "follow_up",
     "plan",
@@ -35,8 +41,10 @@ Kind = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LANGUAGES = ("en", "pt", "zh")
 
-FIRST_HANZI = "\u3400"
-_TOKEN = r"[a-z0-9_]+(?:[./\\][a-z0-9_]+)*|[\u3400-\u9fff]|[,:;.!?。\n]"
+_TOKEN = r"[\u3400-\u9fff,:;!?。，：；！？\n]|[a-z0-9_]+(?:[./\\][a-z0-9_]+)*|\.(?![a-z0-9./])"
+# Accented Latin letters, accents by themselves, and full-width letters and digits.
+_FOLDED = ((0xC0, 0x17F), (0x300, 0x36F), (0xFF10, 0xFF19), (0xFF41, 0xFF5A))
+_ANY_FOLDED = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _FOLDED) + "]"
 
 
 class Node:
@@ -51,11 +59,20 @@ class Node:
 
 def tokens(text: str) -> list[str]:
     """Split text into tokens, ignoring case, accents and character width."""
-    if not text.isascii():
-        # A ligature can unfold to 18 characters, so the cut bounds the work that follows.
-        unfolded = unicodedata.normalize("NFKD", text)[: 2 * len(text)]
-        text = re.sub(r"[\u0300-\u036f]+", "", unfolded)
-    return re.findall(_TOKEN, text.lower())
+    text = text.lower()
+    if not text.isascii() and re.search(_ANY_FOLDED, text):
+        text = text.translate(_plain_letters())
+    return re.findall(_TOKEN, text)
+
+
+@cache
+def _plain_letters() -> dict[int, str]:
+    # A table, since normalising the text itself takes quadratic time on a run of accents.
+    return {
+        code: unicodedata.normalize("NFKD", chr(code)).encode("ascii", "ignore").decode()
+        for first, last in _FOLDED
+        for code in range(first, last + 1)
+    }
 
 
 @cache
@@ -69,7 +86,7 @@ def tree() -> dict[str, Node]:
         path = files("opsx_routing") / "vocabulary" / f"{language}.toml"
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         for kind in KINDS:
-            for term in _terms(data["terms"][kind], data["endings"]):
+            for term in _terms(data["terms"].get(kind, ""), data["endings"]):
                 node = root
                 for token in tokens(term):
                     node = node.following.get(token) or node.following.setdefault(token, Node())
