@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence, Set
-from itertools import compress
 
 import attrs
 
@@ -35,7 +34,7 @@ class Reading:
     opening: Set[Kind]
     #: Whether there is nothing but assent, thanks and courtesy.
     bare: bool
-    #: Whether most of it is in a script that the vocabulary lacks.
+    #: Whether it opens in a script that the vocabulary lacks.
     foreign: bool
     length: int
 
@@ -62,16 +61,16 @@ def read(prompt: str) -> Reading:
 
 def _matches(words: Sequence[str]) -> dict[int, tuple[Node, int]]:
     """Return the longest term at each place, and where it ends. Terms do not overlap."""
-    matches, end, padded = {}, 0, [*words, ""]
-    roots = list(map(tree().get, words))
-    for start in compress(range(len(words)), roots):
-        if start >= end:
-            node, at = roots[start], start
-            while node:
-                at += 1
+    roots, matches, end, padded = tree(), {}, 0, [*words, ""]
+    for start, word in enumerate(words):
+        if word in roots and start >= end:
+            node, at = roots[word], start + 1
+            while True:
                 if node.kinds:
                     matches[start], end = (node, at), at
-                node = node.following.get(padded[at])
+                if padded[at] not in node.following:
+                    break
+                node, at = node.following[padded[at]], at + 1
     return matches
 
 

@@ -41,7 +41,7 @@ Kind = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LANGUAGES = ("en", "pt", "zh")
 
-_TOKEN = r"[\u3400-\u9fff,:;!?。，：；！？\n]|[a-z0-9_]+(?:[./\\][a-z0-9_]+)*|\.(?![a-z0-9./])"
+_TOKEN = r"[\u3400-\u9fff。，：；！？]+|[,:;!?\n]|[a-z0-9_]+(?:[./\\][a-z0-9_]+)*|\.(?![a-z0-9./])"
 # Accented Latin letters, accents by themselves, and full-width letters and digits.
 _FOLDED = ((0xC0, 0x17F), (0x300, 0x36F), (0xFF10, 0xFF19), (0xFF41, 0xFF5A))
 _ANY_FOLDED = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _FOLDED) + "]"
@@ -62,7 +62,17 @@ def tokens(text: str) -> list[str]:
     text = text.lower()
     if not text.isascii() and re.search(_ANY_FOLDED, text):
         text = text.translate(_plain_letters())
-    return re.findall(_TOKEN, text)
+    pieces: list[str] = re.findall(_TOKEN, text)
+    if text.isascii():
+        return pieces
+    # Matching a run of Chinese and then splitting it is faster than matching each character.
+    split: list[str] = []
+    for piece in pieces:
+        if piece.isascii():
+            split.append(piece)
+        else:
+            split += piece
+    return split
 
 
 @cache
