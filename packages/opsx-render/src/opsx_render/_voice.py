@@ -1,5 +1,6 @@
 """Wording by language, and the rule that other people's text stays text."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from datetime import datetime
@@ -22,6 +23,7 @@ _SYMBOLS = {
     "error": "✘",
 }
 _HIDDEN = frozenset(("Cc", "Cf", "Cs", "Zl", "Zp"))
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @attrs.frozen(init=False)
@@ -78,6 +80,11 @@ def plain(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(ascii(char)[1:-1] if category(char) in _HIDDEN else char for char in text)
+
+
+def multiline(text: str) -> str:
+    """Escape what a terminal would obey, keeping line breaks and tabs."""
+    return _CONTROLS.sub(lambda found: plain(found[0]), text)
 
 
 def columns(text: str) -> int:

@@ -2,14 +2,17 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 import click
 
+from opsx_host.ledger import open_ledger, project_id
 from opsx_host.picking import Setup
 from opsx_host.places import Places
+from opsx_host.workflow import Bench
 from opsx_render import Notice, Voice
 
 
@@ -30,6 +33,13 @@ class Console:
     def voice(self) -> Voice:
         """The user's language."""
         return Voice(self.setup.language)
+
+    @cached_property
+    def bench(self) -> Bench:
+        """This project's ledger and changes."""
+        cwd, store = self.places.cwd, open_ledger(self.places, os.environ)
+        click.get_current_context().call_on_close(store.close)
+        return Bench(store, project_id(cwd), cwd, self.setup.config, self.voice, time.time)
 
     def say(self, key: str, /, **fields: object) -> None:
         """Print a message."""

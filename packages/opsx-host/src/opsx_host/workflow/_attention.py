@@ -1,0 +1,67 @@
+"""Attention items: what has stopped, or leaks money, until the user looks at it."""
+
+import hashlib
+from collections.abc import Callable
+
+from opsx_host.errors import Refusal
+from opsx_host.ledger import AttentionKind, Opened, Resolved, WorkItem
+from opsx_host.workflow._bench import Bench
+from opsx_render import Notice
+from opsx_render.status import AttentionRow
+
+_SHORTEST_ID = 4
+
+
+def raise_attention(
+    bench: Bench, item: WorkItem, kind: AttentionKind, about: str, word: Callable[[str], Notice]
+) -> Opened:
+    """Open an item, unless one about the same thing is open. `word` words it, given its id.
+
+    The id follows from the item's history, so processes that race to open it open one.
+    """
+    scope = bench.scope(item)
+    earlier = [e for e in bench.store.history(scope, Opened) if (e.kind, e.about) == (kind, about)]
+    resolved = {event.opened for event in bench.store.history(scope, Resolved)}
+    if pending := [event for event in earlier if event.id not in resolved]:
+        return pending[0]
+    identity = repr((item.project, item.name, kind, about, len(earlier)))
+    id = hashlib.sha256(identity.encode()).hexdigest()[:12]
+    message = bench.voice.tell(word(id))
+    opened = Opened(id=id, at=bench.clock(), item=item, kind=kind, about=about, message=message)
+    bench.store.append([opened])
+    return opened
+
+
+def settle(
+    bench: Bench, item: WorkItem, kind: AttentionKind, is_over: Callable[[str], bool]
+) -> None:
+    """Resolve the open items of one kind whose subject is over."""
+    for opened in bench.store.attention(bench.scope(item)):
+        if opened.kind == kind and is_over(opened.about):
+            _resolve(bench, opened)
+
+
+def attention_items(bench: Bench) -> list[AttentionRow]:
+    """List the project's open items."""
+    return [_row(opened) for opened in bench.store.attention(bench.scope())]
+
+
+def resolve_attention(bench: Bench, id: str) -> AttentionRow:
+    """Resolve the item that has this id, or the only one whose id starts so."""
+    wanted = id.strip().lower()
+    found = [e for e in bench.store.attention(bench.scope()) if e.id.startswith(wanted)]
+    if len(found) != 1 or len(wanted) < _SHORTEST_ID:
+        raise Refusal("workflow.no_item", id=id)
+    _resolve(bench, found[0])
+    return _row(found[0])
+
+
+def _resolve(bench: Bench, opened: Opened) -> None:
+    id = f"resolved:{opened.id}"
+    bench.store.append([Resolved(id=id, at=bench.clock(), item=opened.item, opened=opened.id)])
+
+
+def _row(opened: Opened) -> AttentionRow:
+    return AttentionRow(
+        opened.id, opened.kind, opened.item.change, opened.item.name, opened.message
+    )

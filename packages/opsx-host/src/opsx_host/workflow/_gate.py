@@ -1,0 +1,106 @@
+"""One thread's budget gate: the state machine, fed from the ledger."""
+
+import attrs
+
+from opsx_host.ledger import Standing, WorkItem
+from opsx_host.workflow._attention import raise_attention, settle
+from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._budgets import limits_of
+from opsx_render import Notice
+from opsx_render.prompts import Allowance
+from opsx_render.status import pause_notice
+from opsx_routing import budget
+from opsx_routing.budget import Limits, Position, Ruling
+
+_CAPS = ("money", "tokens")
+_RESERVES = ("money_reserve", "tokens_reserve")
+
+
+@attrs.define
+class Gate:
+    """`card` is the thread's own `budget:`. Moving the item's cap grants it afresh."""
+
+    bench: Bench
+    item: WorkItem
+    thread: str
+    agent: str
+    subagent: bool
+    card: int | None = None
+    _granted: tuple[str | None, int] | None = attrs.field(init=False, default=None)
+
+    def look(self) -> Ruling:
+        """Rule on the thread as things stand, leaving slices aside."""
+        return budget.rule(*self._read(self.bench.store.standing(self.item, self.thread)))
+
+    def admit(self, *, metered: bool) -> Ruling:
+        """Rule on the thread's next request, topping up a subagent's slice if it is spent."""
+        limits, position = self._read(self._topped_up())
+        return budget.rule(limits, attrs.evolve(position, sliced=self.subagent and metered))
+
+    def allowance(self) -> Allowance:
+        """Say what the thread may still spend."""
+        limits, position = self._read(self._topped_up())
+
+        def ceiling(cap: int | None) -> int | None:
+            return None if cap is None else budget.ceiling(cap, limits, author=position.author)
+
+        return Allowance(
+            money=ceiling(limits.money),
+            tokens=ceiling(limits.tokens),
+            billed=position.billed,
+            used=position.tokens,
+            slice=position.slice - position.own if self.subagent and limits.money else None,
+            card=self.card,
+        )
+
+    def pause(self, ruling: Ruling) -> Notice:
+        """Put a pause on record, and word it. A work item has one budget item: its widest."""
+        bench, item, bound = self.bench, self.item, ruling.bound or ""
+        notice = pause_notice(bound, item.name, self.agent, ruling.spent, ruling.limit)
+        if bound in _CAPS:
+            settle(bench, item, "budget", lambda about: about != bound)
+        if all(opened.kind != "budget" for opened in bench.store.attention(bench.scope(item))):
+            raise_attention(bench, item, "budget", bound, lambda _: notice)
+        return notice
+
+    def reopened(self) -> None:
+        """Resolve the pause that this thread's admission shows to be over."""
+        over = (*_CAPS, *_RESERVES) if self._author else _CAPS
+        settle(self.bench, self.item, "budget", lambda about: about in over)
+
+    def close(self) -> None:
+        """Return the thread's slice."""
+        if self.subagent:
+            self.bench.store.release(self.thread)
+
+    @property
+    def _author(self) -> bool:
+        return self.agent in ("coder", "planner")
+
+    def _topped_up(self) -> Standing:
+        store = self.bench.store
+        standing = store.standing(self.item, self.thread)
+        limits, position = self._read(standing)
+        if self.subagent and limits.money is not None and budget.needs_slice(limits, position):
+            return store.reserve(
+                self.item, self.thread, lambda s: budget.next_slice(*self._read(s))
+            )
+        return standing
+
+    def _read(self, standing: Standing) -> tuple[Limits, Position]:
+        cap = standing.cap.id if standing.cap else None
+        if self._granted is None:
+            self._granted = (cap, 0)
+        elif self._granted[0] != cap and self.card and standing.own - self._granted[1] >= self.card:
+            self._granted = (cap, standing.own)
+        else:
+            self._granted = (cap, self._granted[1])
+        return limits_of(self.bench.config, self.item, standing.cap), Position(
+            billed=standing.spent.billed,
+            tokens=standing.spent.tokens,
+            author=self._author,
+            own=standing.own,
+            slice=standing.slice,
+            held=standing.held,
+            card=None if self.card is None else self._granted[1] + self.card,
+        )

@@ -1,0 +1,65 @@
+"""Reads the review loops from the ledger."""
+
+from collections.abc import Iterator, Sequence
+
+from opsx_host.ledger import Dispatch, Event, Finding, Opened, Resolved, Verdict, WorkItem
+from opsx_host.workflow._attention import raise_attention
+from opsx_host.workflow._bench import Bench
+from opsx_render import Notice
+from opsx_routing import loops
+from opsx_routing.loops import Loop
+
+
+def loop_of(name: loops.Name, events: Sequence[Event]) -> Loop:
+    """Fold one work item's events into one of its loops."""
+    return loops.replay(name, _signals(name, events))
+
+
+def loops_of(bench: Bench, item: WorkItem) -> dict[loops.Name, Loop]:
+    """Return both loops of a work item."""
+    events = bench.store.history(bench.scope(item), Dispatch, Verdict, Opened, Resolved)
+    return {name: loop_of(name, events) for name in loops.ROUNDS}
+
+
+def stop_of(bench: Bench, item: WorkItem, loop: Loop) -> Opened | None:
+    """Return the attention item of a loop that has stopped, opening it if need be."""
+    if loop.phase != "stopped":
+        return None
+    critic = loops.CRITIC[loop.name]
+    return raise_attention(
+        bench,
+        item,
+        "review",
+        loop.name,
+        lambda id: Notice(
+            "workflow.loop_stopped", item=item.name, critic=critic, rounds=loop.rounds, id=id
+        ),
+    )
+
+
+def open_findings(events: Sequence[Event], name: loops.Name) -> list[Finding]:
+    """List what must be fixed: every P0 and P1 since the loop's last approved round."""
+    verdicts = [event for event in events if isinstance(event, Verdict) and event.loop == name]
+    rejected = {verdict.round for verdict in verdicts if verdict.outcome != "approve"}
+    findings: dict[Finding, None] = {}
+    for verdict in verdicts:
+        if verdict.round not in rejected:
+            findings.clear()
+        findings |= {f: None for f in verdict.findings if f.severity in loops.BLOCKING}
+    return list(findings)
+
+
+def _signals(name: loops.Name, events: Sequence[Event]) -> Iterator[tuple[loops.Signal, str]]:
+    stops = set()
+    approved = False
+    for event in events:
+        match event:
+            case Dispatch(agent=agent) if agent == loops.AUTHOR[name]:
+                yield "work", ""
+            case Verdict(loop=loop) if loop == name:
+                approved = event.outcome == "approve"
+                yield "approve" if approved else "reject", event.round
+            case Opened(kind="review", about=about) if about == name:
+                stops.add(event.id)
+            case Resolved(opened=opened) if opened in stops and not approved:
+                yield "reset", ""

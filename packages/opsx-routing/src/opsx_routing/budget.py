@@ -1,0 +1,123 @@
+"""A work item's budget, as a state machine: `open`, `warning`, `paused`.
+
+The state is a function of what has been spent, so a pause outlives any restart and ends when the
+cap is raised. Money is in billionths of a dollar.
+
+- Everyone pauses at the cap. Coder and planner pause earlier, short of the review reserve.
+- A subagent spends from a slice. A spent slice is topped up from what nobody holds.
+- A subagent pauses at its card's `budget:`, or when all that is left is held by others.
+"""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Literal
+
+import attrs
+
+State = Literal["open", "warning", "paused"]
+Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "held"]
+
+NANO = 10**9
+
+# A slice is this part of what nobody holds, so some is always left for the next thread.
+_SLICE_DIVISOR = 4
+
+
+def nano(usd: Decimal | float) -> int:
+    """Convert dollars."""
+    return round(Decimal(str(usd)) * NANO)
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """A work item's caps. `None` is no cap."""
+
+    money: int | None = None
+    tokens: int | None = None
+    warn_at: float = 0.8
+    review_reserve: float = 0.2
+
+
+@attrs.frozen(kw_only=True)
+class Position:
+    """The work item's spend, and one thread's part in it."""
+
+    billed: int = 0
+    tokens: int = 0
+    #: Whether the thread is a coder or planner.
+    author: bool = False
+    #: Whether the thread is a subagent whose requests are billed, and so needs a slice.
+    sliced: bool = False
+    own: int = 0
+    #: What the thread may be billed in all, `own` included.
+    slice: int = 0
+    #: The unspent part of other threads' slices.
+    held: int = 0
+    #: What `own` may reach, by the thread's card.
+    card: int | None = None
+
+
+@attrs.frozen
+class Ruling:
+    """A thread's state. Unless it is `open`, `bound` is the limit that it is near or at."""
+
+    state: State = "open"
+    bound: Bound | None = None
+    spent: int = 0
+    limit: int = 0
+
+
+def rule(limits: Limits, position: Position) -> Ruling:
+    """Say whether a thread may send a request."""
+    gauges = list(_gauges(limits, position))
+    for bound, spent, limit in gauges:
+        if spent >= limit:
+            return Ruling("paused", bound, spent, limit)
+    if limits.money is not None and position.sliced and unheld(limits, position) <= 0:
+        return Ruling("paused", "held", position.billed, limits.money)
+    for bound, spent, limit in reversed(gauges):
+        if spent >= _share(limit, limits.warn_at):
+            return Ruling("warning", bound, spent, limit)
+    return Ruling()
+
+
+def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
+    """Return how much of a cap a thread may use."""
+    return cap - _share(cap, limits.review_reserve) if author else cap
+
+
+def unheld(limits: Limits, position: Position) -> int:
+    """Return the money that the thread could still be given."""
+    top = ceiling(limits.money or 0, limits, author=position.author)
+    return top - position.billed - position.held
+
+
+def needs_slice(limits: Limits, position: Position) -> bool:
+    """Say whether a thread's slice is spent, or has become more than is left."""
+    return not 0 < position.slice - position.own <= unheld(limits, position)
+
+
+def next_slice(limits: Limits, position: Position) -> int:
+    """Size a thread's slice when it starts, or has spent the last one."""
+    more = -(-unheld(limits, position) // _SLICE_DIVISOR)
+    if position.card is not None:
+        more = min(more, position.card - position.own)
+    return position.own + max(more, 0)
+
+
+def _gauges(limits: Limits, position: Position) -> Iterator[tuple[Bound, int, int]]:
+    """The limits that bind a thread, widest first."""
+    if limits.money is not None:
+        yield "money", position.billed, limits.money
+    if limits.tokens is not None:
+        yield "tokens", position.tokens, limits.tokens
+    if position.author and limits.money is not None:
+        yield "money_reserve", position.billed, ceiling(limits.money, limits, author=True)
+    if position.author and limits.tokens is not None:
+        yield "tokens_reserve", position.tokens, ceiling(limits.tokens, limits, author=True)
+    if position.card is not None:
+        yield "card", position.own, position.card
+
+
+def _share(amount: int, share: float) -> int:
+    return round(amount * Decimal(str(share)))

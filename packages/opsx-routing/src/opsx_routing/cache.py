@@ -1,0 +1,110 @@
+"""Finds a thread's cache misses in its token counts, and names their cause from hashes.
+
+A request should read from the cache all that the one before it sent. It is a miss if it reads less
+than half of that. Caches drop entries at random, so only a run of misses is worth an alert.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import attrs
+
+Cause = Literal["model", "tools", "system", "messages", "nothing"]
+
+MISSES_FOR_ALERT = 3
+
+# From the vendors' caching guides, December 2026. No model needs more tokens than these.
+_SHORTEST_PREFIX = 2048
+_SHORTEST_BY_MODEL = {"opus-4-5": 4096, "opus-4-6": 4096, "haiku-4-5": 4096}
+_TTL_SECONDS = 300
+_LONG_TTL_SECONDS = 3600
+
+
+class Prices(Protocol):
+    """US dollars per million tokens."""
+
+    @property
+    def input(self) -> float: ...
+    @property
+    def cache_read(self) -> float: ...
+    @property
+    def cache_write(self) -> float: ...
+
+
+@attrs.frozen(kw_only=True)
+class Turn:
+    """One request's disjoint prompt counts. `long_lived` is a write to the one-hour cache."""
+
+    model: str
+    started: float
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    long_lived: bool = False
+
+    @property
+    def prompt(self) -> int:
+        """The length of the whole prompt."""
+        return self.input + self.cache_read + self.cache_write
+
+
+@attrs.frozen
+class Watch:
+    """One thread's run of misses. Money is in billionths of a dollar."""
+
+    last: Turn | None = None
+    misses: int = 0
+    #: What the last turn lost, and what the whole run has.
+    lost: int = 0
+    lost_in_run: int = 0
+
+    @property
+    def alert(self) -> bool:
+        """Whether the last turn is the one that makes the run worth an alert."""
+        return self.misses == MISSES_FOR_ALERT
+
+    def saw(self, turn: Turn, prices: Prices | None) -> "Watch":
+        """Take in the next turn."""
+        last = self.last
+        if not (last and prices and prices.cache_read > 0 and _should_hit(last, turn)):
+            return Watch(turn)
+        turn = attrs.evolve(turn, long_lived=turn.long_lived or last.long_lived)
+        if turn.cache_read * 2 >= last.prompt:
+            return Watch(turn)
+        missed = last.prompt - turn.cache_read
+        written = min(missed, turn.cache_write)
+        paid = written * (prices.cache_write or prices.input) + (missed - written) * prices.input
+        lost = max(round((paid - missed * prices.cache_read) * 1000), 0)
+        return Watch(turn, self.misses + 1, lost, self.lost_in_run + lost)
+
+
+@attrs.frozen
+class Prefix:
+    """Hashes of a request's sections. `model` covers its reasoning settings too."""
+
+    model: str
+    tools: str
+    system: str
+    messages: Sequence[str]
+
+
+def cause(before: Prefix, after: Prefix) -> Cause:
+    """Name the first section that moved between two requests."""
+    moved: dict[Cause, bool] = {
+        "model": before.model != after.model,
+        "tools": before.tools != after.tools,
+        "system": before.system != after.system,
+        "messages": list(before.messages) != list(after.messages[: len(before.messages)]),
+    }
+    return next((section for section, has in moved.items() if has), "nothing")
+
+
+def _should_hit(last: Turn, turn: Turn) -> bool:
+    name = turn.model.lower().replace(".", "-")
+    minimums = (least for part, least in _SHORTEST_BY_MODEL.items() if part in name)
+    return (
+        turn.model == last.model
+        # A prompt that shrank was compacted or rewound on purpose.
+        and next(minimums, _SHORTEST_PREFIX) <= last.prompt <= turn.prompt
+        and turn.started - last.started <= (_LONG_TTL_SECONDS if last.long_lived else _TTL_SECONDS)
+    )
