@@ -11,7 +11,7 @@ from opsx_host.places import Places, shipped
 from opsx_render import Voice
 
 NAME = "omp-opsx-addon"
-_COMMANDS = ("pick-model",)
+_COMMANDS = ("pick-model", "opsx")
 _SETTINGS = "bridge/install.json"
 
 
