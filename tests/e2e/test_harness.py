@@ -6,6 +6,8 @@ import pytest
 
 from harness import (
     CATALOGUE,
+    CacheMark,
+    Request,
     Usage,
     World,
     call,
@@ -18,6 +20,7 @@ from harness import (
     say,
     task,
 )
+from harness.wires import WIRES
 
 SHOW_QUOTA = """
 export default function (pi) {
@@ -63,6 +66,7 @@ def test_a_prompt_reaches_the_default_model_and_tools_run(omp: World) -> None:
     assert result.stdout.strip() == "seen by gpt-5.6-sol"
     assert (first.kind, first.selector, first.key) == ("main", "metered/gpt-5.6-sol", "key-metered")
     assert "42" in second.last.splitlines()
+    assert second.sections.extends(first.sections)
     assert (omp.agent_dir / "config.yml").read_bytes() == config
     assert omp.processes() == {}
 
@@ -117,6 +121,55 @@ def test_every_model_gets_its_efforts_and_reports_the_scripted_usage(omp: World)
 
     assert {model["provider"] for model in offered} == set(CATALOGUE)
     assert [(r.provider, r.model, r.effort) for r in omp.server.main] == expected
+
+
+def test_the_anthropic_wire_carries_tools_subagents_efforts_failures_and_usage(omp: World) -> None:
+    omp.set_models(api="anthropic-messages")
+    omp.configure(modelRoles={"task": "plan/gemini-3.8-flash", "smol": "plan/gpt-5.4-nano"})
+    omp.configure(retry={"baseDelayMs": 1})
+    used = Usage(300, 50, 600, 100, cache_write_1h=40)
+    both = calls(call("bash", command="echo $((6 * 7))"), call("bash", command="true"), usage=used)
+    omp.server.on(last="multiply").reply(fail(529, headers={"retry-after-ms": "1"}), both)
+    omp.server.on(kind="main", last="delegate").reply(task("count the sheep"))
+    omp.server.on(kind="subagent").reply(finish({"sheep": 731}))
+    omp.server.on(kind="classifier").reply(say("medium"))
+
+    with omp.rpc("--model", "plan/claude-fable-5-1", "--thinking", "max") as rpc:
+        ends = [f["message"] for f in rpc.prompt("multiply") if f["type"] == "message_end"]
+        rpc.prompt("delegate")
+        rpc.command({"type": "set_thinking_level", "level": "low"})
+        rpc.prompt("relax")
+
+    refused, first, second, *_, last = omp.server.main
+    (child,) = omp.server.subagents
+    usage = next(end["usage"] for end in ends if end.get("stopReason") == "toolUse")
+    counts = [usage[key] for key in ("input", "output", "cacheRead", "cacheWrite")]
+    assert Usage(*counts, usage["cttl"]["ephemeral1h"]) == used
+    assert (refused.status, first.key, first.effort, last.effort) == (529, "key-plan", "max", "low")
+    assert [m.role for m in second.messages[-3:]] == ["assistant", "tool", "tool"]
+    assert "42" in second.last.splitlines()
+    assert (child.selector, child.effort) == ("plan/gemini-3.8-flash", "medium")
+    assert "731" in last.text
+    assert second.sections.extends(first.sections)
+    assert not first.sections.extends(second.sections)
+    assert second.cache_marks[-1][:2] == ("messages", len(second.sections.messages) - 1)
+
+
+@pytest.mark.parametrize("api", WIRES)
+def test_sections_ignore_cache_marks_and_nothing_else(api: str) -> None:
+    def read(content: object, schema: object = "a") -> Request:
+        tool = {"name": "t", "function": {"name": "t"}, "input_schema": {"cache_control": schema}}
+        body = {"model": "m", "tools": [tool], "messages": [{"role": "user", "content": content}]}
+        return WIRES[api].read("plan", {}, body)
+
+    plain = read("hello")
+    marked = read([{"type": "text", "text": "hello", "cache_control": {"ttl": "1h"}}])
+
+    assert marked.sections == plain.sections
+    assert (plain.cache_marks, marked.cache_marks) == ((), (CacheMark("messages", 0, 0, "1h"),))
+    assert not read("hello ").sections.extends(plain.sections)
+    assert not read([{"text": "hello", "type": "text"}]).sections.extends(plain.sections)
+    assert not read("hello", schema="b").sections.extends(plain.sections)
 
 
 def test_a_turn_outlasts_a_retried_failure(omp: World) -> None:

@@ -4,6 +4,7 @@ from harness.catalogue import CATALOGUE, Model
 from harness.quota import limit, report
 from harness.requests import Message, Request, Usage
 from harness.rpc import Rpc
+from harness.sections import CacheMark, Sections
 from harness.steps import Step, call, calls, fail, finish, say, task
 from harness.toolchain import BASE_VERSION, OMP_VERSIONS, omp_catalogue
 from harness.tui import Tui
@@ -13,11 +14,13 @@ __all__ = [
     "BASE_VERSION",
     "CATALOGUE",
     "OMP_VERSIONS",
+    "CacheMark",
     "Message",
     "Model",
     "Request",
     "Result",
     "Rpc",
+    "Sections",
     "Step",
     "Tui",
     "Usage",

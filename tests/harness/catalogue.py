@@ -22,9 +22,9 @@ class Model:
     context_window: int = 1_000_000
     extra: dict[str, Any] = attrs.Factory(dict)
 
-    def row(self) -> dict[str, Any]:
+    def row(self, thinking_mode: str = "effort") -> dict[str, Any]:
         """The model as an entry of omp's `models.yml`."""
-        thinking = {"thinking": {"mode": "effort", "efforts": self.efforts}} if self.efforts else {}
+        thinking = {"mode": thinking_mode, "efforts": self.efforts}
         return {
             "id": self.id,
             "input": ["text", "image"] if self.image else ["text"],
@@ -37,7 +37,7 @@ class Model:
                 "cacheWrite": self.cache_write,
             },
             "reasoning": bool(self.efforts),
-            **thinking,
+            **({"thinking": thinking} if self.efforts else {}),
             **self.extra,
         }
 

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import attrs
 
+from harness.sections import CacheMark, Sections
+
 Kind = Literal["main", "subagent", "advisor", "label", "title", "classifier", "side"]
 # How the system prompts of omp's one-word judgments describe themselves, in 18.2 and 18.3.
 _CLASSIFIER_MARKS = ("request difficulty classifier", "untrusted data to judge")
@@ -11,12 +13,16 @@ _CLASSIFIER_MARKS = ("request difficulty classifier", "untrusted data to judge")
 
 @attrs.frozen
 class Usage:
-    """Token counts as omp keeps them: `input` leaves out what was read from or put in the cache."""
+    """Token counts as omp keeps them: `input` leaves out what was read from or put in the cache.
+
+    `cache_write_1h` is the part of `cache_write` in the one-hour cache, which only Anthropic has.
+    """
 
     input: int = 0
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_1h: int = 0
 
 
 @attrs.frozen
@@ -39,6 +45,8 @@ class Request:
     tools: tuple[str, ...] = attrs.field(repr=False)
     messages: tuple[Message, ...] = attrs.field(repr=False)
     body: dict[str, Any] = attrs.field(repr=False)
+    sections: Sections = attrs.field(repr=False)
+    cache_marks: tuple[CacheMark, ...] = attrs.field(repr=False)
     kind: Kind = attrs.field(init=False)
     usage: Usage = Usage()
     status: int = 200

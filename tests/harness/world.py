@@ -20,6 +20,7 @@ from harness.quota import QuotaFeed, Report
 from harness.rpc import TIMEOUT, Rpc
 from harness.server import Server
 from harness.tui import PROBE_EXTENSION, Tui
+from harness.wires import WIRES
 
 _OPENAI = "openai-completions"
 
@@ -74,7 +75,7 @@ class World:
         self._fill_bin()
         self._create_repository()
         self.configure(modelRoles={"default": DEFAULT_MODEL})
-        self.set_models(CATALOGUE)
+        self.set_models()
 
     def close(self) -> None:
         """End every process of this world, and its server."""
@@ -84,7 +85,7 @@ class World:
 
     def set_models(
         self,
-        providers: Mapping[str, Sequence[Model | str]],
+        providers: Mapping[str, Sequence[Model | str]] = CATALOGUE,
         keys: Mapping[str, str] | None = None,
         api: str | Mapping[str, str] = _OPENAI,
     ) -> None:
@@ -95,11 +96,15 @@ class World:
         entries = {}
         for name, models in providers.items():
             wire = api if isinstance(api, str) else api.get(name, _OPENAI)
+            address = self.server.base_url(name, wire)
+            mode = WIRES[wire].THINKING_MODE
             entries[name] = {
                 "api": wire,
+                # Left unsaid, omp shapes requests to an Anthropic proxy as for an OAuth login.
+                "auth": "apiKey",
                 "apiKey": self._keys[name],
-                "baseUrl": self.server.base_url(name, wire),
-                "models": [(Model(m) if isinstance(m, str) else m).row() for m in models],
+                "baseUrl": address,
+                "models": [(Model(m) if isinstance(m, str) else m).row(mode) for m in models],
             }
         _write(self.agent_dir / "models.yml", json.dumps({"providers": entries}, indent=2))
 

@@ -5,11 +5,14 @@ from typing import Any, Protocol
 
 from harness.requests import Request
 from harness.steps import Step
-from harness.wires import openai_chat
+from harness.wires import anthropic_messages, openai_chat
 
 
 class Wire(Protocol):
     """What a module must offer to be a wire format."""
+
+    THINKING_MODE: str
+    """The `thinking.mode` under which omp sends an effort by its name."""
 
     def read(self, provider: str, headers: Mapping[str, str], body: dict[str, Any]) -> Request:
         """Decode a request. Header names are in lower case."""
@@ -21,4 +24,7 @@ class Wire(Protocol):
         """The body of a failure."""
 
 
-WIRES: dict[str, Wire] = {"openai-completions": openai_chat}
+WIRES: dict[str, Wire] = {
+    "openai-completions": openai_chat,
+    "anthropic-messages": anthropic_messages,
+}

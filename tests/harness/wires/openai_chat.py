@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.requests import Message, Request, Usage
+from harness.sections import cache_marks, sections
 from harness.steps import Step
+
+THINKING_MODE = "effort"
 
 
 def read(provider: str, headers: Mapping[str, str], body: dict[str, Any]) -> Request:
@@ -14,6 +17,8 @@ def read(provider: str, headers: Mapping[str, str], body: dict[str, Any]) -> Req
     system = []
     while messages and messages[0].role in ("system", "developer"):
         system.append(messages.pop(0).text)
+    cut = len(system)
+    parts = body.get("tools") or [], body["messages"][:cut], body["messages"][cut:]
     return Request(
         provider=provider,
         model=body["model"],
@@ -23,6 +28,8 @@ def read(provider: str, headers: Mapping[str, str], body: dict[str, Any]) -> Req
         tools=tuple(tool["function"]["name"] for tool in body.get("tools") or ()),
         messages=tuple(messages),
         body=body,
+        sections=sections(*parts),
+        cache_marks=cache_marks(*parts),
     )
 
 
