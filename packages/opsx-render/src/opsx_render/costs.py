@@ -1,6 +1,63 @@
 """What was spent, as a table, as JSON and as CSV. Money is in billionths of a dollar."""
 
+import csv
+import io
 from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple, Protocol
+
+import attrs
+
+from opsx_render._voice import Notice, Voice, columns, plain
+
+_WIDTH = 78
+_SHOWN = 40
+_FIGURES = ("calls", "input", "output", "hit", "billed", "plan")
+_COUNTS = ("calls", "input", "output", "cache_read", "cache_write", "unpriced_calls")
+_DOLLARS = ("usd", "billed_usd", "plan_usd", "lost_usd")
+# Spreadsheets in East Asian locales take the full-width forms for the same signs.
+_FORMULA = tuple("=+-@＝＋－＠")
+
+
+class Spend(Protocol):
+    """Sums of calls. `value` is at list price, and `billed` leaves out plans."""
+
+    @property
+    def calls(self) -> int: ...
+    @property
+    def input(self) -> int: ...
+    @property
+    def output(self) -> int: ...
+    @property
+    def cache_read(self) -> int: ...
+    @property
+    def cache_write(self) -> int: ...
+    @property
+    def value(self) -> int: ...
+    @property
+    def billed(self) -> int: ...
+    @property
+    def lost(self) -> int: ...
+    @property
+    def unpriced_calls(self) -> int: ...
+
+
+class CostRow(NamedTuple):
+    """What one change, model, day or the like cost. A thread's row names its agent."""
+
+    name: str
+    spend: Spend
+    agent: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class CostReport:
+    """Costs by one dimension. `unpriced` names models, and `caveats` say what is not counted."""
+
+    by: str
+    rows: tuple[CostRow, ...]
+    total: Spend
+    unpriced: tuple[str, ...] = ()
+    caveats: tuple[Notice, ...] = ()
 
 
 def money(nano: int) -> str:
@@ -19,3 +76,158 @@ def count(tokens: int) -> str:
             return f"{size:.{int(abs(size) < 99.95)}f}".removesuffix(".0") + unit
         size /= 1000
     return f"{size:.1f}".removesuffix(".0") + "T"
+
+
+def hit_rate(spend: Spend) -> float | None:
+    """The share of prompt tokens that were read from the cache, if there were any."""
+    prompt = spend.input + spend.cache_read + spend.cache_write
+    return spend.cache_read / prompt if prompt else None
+
+
+def cost_warnings(report: CostReport) -> list[Notice]:
+    """List what the figures leave out."""
+    calls = report.total.unpriced_calls
+    unpriced = Notice("costs.unpriced_calls", calls=calls, models=report.unpriced)
+    return [*report.caveats, *([unpriced] if calls else [])]
+
+
+def cost_text(voice: Voice, report: CostReport) -> str:
+    """Draw the table, with the warnings under it."""
+    warnings = (f"{voice.symbol('warning')} {voice.tell(it)}" for it in cost_warnings(report))
+    return "\n".join([cost_table(voice, report), *warnings])
+
+
+def cost_table(voice: Voice, report: CostReport) -> str:
+    """Draw a table that fits 80 columns: the latest days, or else the first rows, and the total."""
+    if not report.rows:
+        return voice.say("costs.nothing")
+    shown = report.rows[-_SHOWN:] if report.by == "day" else report.rows[:_SHOWN]
+    figures = [
+        [voice.say(f"costs.{name}") for name in _FIGURES],
+        *(_figures(voice, row.spend) for row in shown),
+        _figures(voice, report.total),
+    ]
+    widths = [max(map(columns, column)) for column in zip(*figures, strict=True)]
+    room = _WIDTH - sum(widths) - 2 * len(widths)
+    names = [
+        voice.say(f"costs.by_{report.by}"),
+        *(_label(row, room) for row in shown),
+        voice.say("costs.total"),
+    ]
+    first = max(map(columns, names))
+    lines = [
+        name
+        + " " * (first - columns(name))
+        + "".join(" " * (2 + w - columns(cell)) + cell for cell, w in zip(row, widths, strict=True))
+        for name, row in zip(names, figures, strict=True)
+    ]
+    if more := len(report.rows) - len(shown):
+        lines.insert(1 if report.by == "day" else -1, voice.say("costs.more", rows=more))
+    lines.insert(-1, "─" * columns(lines[0]))
+    if report.total.value > report.total.billed:
+        lines.append(voice.say("costs.plan_note"))
+    if report.total.lost:
+        lines.append(voice.say("costs.lost", money=money(report.total.lost)))
+    return "\n".join(lines)
+
+
+def cost_json(report: CostReport) -> dict[str, object]:
+    """Give the report as data. A row's name is under both `name` and its dimension."""
+    by = report.by
+    return {
+        "by": by,
+        "total": _data(report.total),
+        "rows": [
+            {"name": row.name, by: row.name, **_agent(by, row), **_data(row.spend)}
+            for row in report.rows
+        ],
+        "unpriced_models": list(report.unpriced),
+    }
+
+
+def cost_csv(report: CostReport) -> str:
+    """Give every row, with exact amounts and no total. No cell can become a formula."""
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    agent = ["agent"] if report.by == "thread" else []
+    writer.writerow([report.by, *agent, *_COUNTS, "cache_hit_rate", *_DOLLARS])
+    for row in report.rows:
+        spend, rate = row.spend, hit_rate(row.spend)
+        amounts = (spend.value, *_split(spend), spend.lost)
+        writer.writerow(
+            [
+                _cell(row.name),
+                *([_cell(row.agent)] if agent else []),
+                *(getattr(spend, name) for name in _COUNTS),
+                "" if rate is None else f"{rate:.4f}",
+                *("unpriced" if _unpriced(spend) else _exact(amount) for amount in amounts),
+            ]
+        )
+    return out.getvalue()
+
+
+def _unpriced(spend: Spend) -> bool:
+    return 0 < spend.calls == spend.unpriced_calls
+
+
+def _figures(voice: Voice, spend: Spend) -> list[str]:
+    rate = hit_rate(spend)
+    amounts = [money(amount) if amount else "-" for amount in _split(spend)]
+    if spend.unpriced_calls:
+        amounts = [cell if cell == "-" else f"{cell}+" for cell in amounts]
+    if not spend.value:
+        amounts[0] = voice.say("costs.unpriced") if spend.unpriced_calls else money(0)
+    return [
+        count(spend.calls) if spend.calls > 99_999 else str(spend.calls),
+        count(spend.input + spend.cache_read + spend.cache_write),
+        count(spend.output),
+        "-" if rate is None else f"{rate:.0%}",
+        *amounts,
+    ]
+
+
+def _split(spend: Spend) -> tuple[int, int]:
+    return spend.billed, spend.value - spend.billed
+
+
+def _label(row: CostRow, room: int) -> str:
+    agent = f"{_shorten(plain(row.agent), room - 9)} " if row.agent else ""
+    return agent + _shorten(plain(row.name) or "-", room - columns(agent))
+
+
+def _shorten(text: str, room: int) -> str:
+    """Cut the middle: names of one kind tend to differ at their ends."""
+    if columns(text) <= room:
+        return text
+    head, tail = text[: room // 3], text[-room:]
+    while columns(head) > room // 3:
+        head = head[:-1]
+    while tail and columns(f"{head}…{tail}") > room:
+        tail = tail[1:]
+    return f"{head}…{tail}"
+
+
+def _agent(by: str, row: CostRow) -> dict[str, str]:
+    return {"agent": row.agent} if by == "thread" else {}
+
+
+def _data(spend: Spend) -> dict[str, object]:
+    rate, priced = hit_rate(spend), not _unpriced(spend)
+    amounts = (spend.value, *_split(spend), spend.lost)
+    return {
+        **{name: getattr(spend, name) for name in _COUNTS},
+        "cache_hit_rate": rate and round(rate, 4),
+        **{name: n / 1e9 if priced else None for name, n in zip(_DOLLARS, amounts, strict=True)},
+    }
+
+
+def _exact(nano: int) -> str:
+    return f"{nano // 10**9}.{nano % 10**9:09}".rstrip("0").rstrip(".")
+
+
+def _cell(text: str) -> str:
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
+    parts = plain(text).split(";")
+    return ";".join(
+        f"'{it}" if it.lstrip(' "').lstrip().startswith(_FORMULA) else it for it in parts
+    )

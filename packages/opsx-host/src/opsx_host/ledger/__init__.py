@@ -1,7 +1,11 @@
 """The record of what was spent and decided: append-only events behind one narrow port."""
 
-from opsx_host.ledger._opening import open_ledger
+from opsx_host.ledger._check import check_ledger
+from opsx_host.ledger._opening import deliver_others, open_ledger
 from opsx_host.ledger._project import project_id
+from opsx_host.ledger._report import cost_report, parse_since
+from opsx_host.ledger._steady import open_steady
+from opsx_host.ledger._transfer import export_events, import_events
 from opsx_host.ledger.port import Dimension, LedgerError, Scope, Standing, Store, Totals
 from opsx_host.ledger.records import (
     AttentionKind,
@@ -41,6 +45,13 @@ __all__ = [
     "Totals",
     "Verdict",
     "WorkItem",
+    "check_ledger",
+    "cost_report",
+    "deliver_others",
+    "export_events",
+    "import_events",
     "open_ledger",
+    "open_steady",
+    "parse_since",
     "project_id",
 ]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from datetime import date
 from functools import cache, lru_cache
-from typing import Any, Literal, NamedTuple, get_origin
+from typing import Any, Literal, NamedTuple
 
 import attrs
 import cattrs
@@ -110,6 +110,6 @@ def _converter() -> cattrs.Converter:
     converter = cattrs.Converter(detailed_validation=False)
     # A later version may add a value to any of these sets.
     converter.register_structure_hook_func(
-        lambda kind: get_origin(kind) is Literal, lambda value, _: str(value)
+        lambda kind: getattr(kind, "__origin__", None) is Literal, lambda value, _: str(value)
     )
     return converter

@@ -18,6 +18,9 @@ ROLLUPS = {
     "opsx_by_thread": ("project", "change", "thread", "agent", "day", "model", "account"),
 }
 
+#: A write that changes nothing, to learn whether writes are taken.
+TOUCH = "UPDATE opsx_schema SET version = version"
+
 Row = Sequence[Any]
 
 
@@ -41,6 +44,9 @@ class Database(Protocol):
 
     def alive(self, owner: int) -> bool:
         """Tell whether an owner's connection is still open."""
+
+    def inspect(self) -> None:
+        """Raise if the ledger is unsound or takes no writes. This may be slow."""
 
     def close(self) -> None:
         """Disconnect. The next transaction connects again."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from opsx_host.ledger._schema import Row, check_version, tables
+from opsx_host.ledger._schema import TOUCH, Row, check_version, tables
 from opsx_host.ledger.port import LedgerError
 
 _CAUSES = {
@@ -91,6 +91,14 @@ class Sqlite:
         except sqlite3.Error as error:
             return _cause(error) == "locked"
         return False
+
+    def inspect(self) -> None:
+        """Raise if any page of the file is damaged, or if it takes no writes."""
+        with self.transaction():
+            if (found := self.run("PRAGMA quick_check(1)")[0][0]) != "ok":
+                raise LedgerError("ledger.damaged", place=self.name, cause=found.splitlines()[-1])
+        with self.transaction(()):
+            self.run(TOUCH)
 
     def close(self) -> None:
         """Disconnect, and give up this owner's slices."""

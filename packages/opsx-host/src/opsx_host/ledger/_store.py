@@ -8,7 +8,7 @@ from typing import cast
 import attrs
 
 from opsx_host.ledger._entries import ALIAS, COST, SUMS, TYPES, Entry, amounts, decode, encode, key
-from opsx_host.ledger._schema import ROLLUPS, Database, Row
+from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row
 from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals
 from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
 
@@ -73,7 +73,8 @@ class SqlStore:
                     "DELETE FROM opsx_slices WHERE item = ? AND owner = ?", (key(item.name), gone)
                 )
             self.db.run(
-                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, ?) ON CONFLICT (item, project, thread)
+                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, ?)
+                ON CONFLICT (item, project, thread)
                 DO UPDATE SET owner = excluded.owner, amount = excluded.amount""",
                 (key(item.name), key(item.project), key(thread), owner, amount),
             )
@@ -145,7 +146,7 @@ class SqlStore:
     def probe(self) -> None:
         """Raise unless the store takes writes."""
         with self.db.transaction(()):
-            self.db.run("UPDATE opsx_schema SET version = version")
+            self.db.run(TOUCH)
 
     def close(self) -> None:
         """Let go of the store, and of this process's slices."""
@@ -206,7 +207,9 @@ class SqlStore:
         rows = self.db.run(
             f"SELECT item, project FROM opsx_events WHERE type = '{ALIAS}' AND type <> '{COST}'"
         )
-        return {old: new for old, new in rows}  # noqa: C416
+        direct = {row[0]: row[1] for row in rows}
+        # A path may have become an origin, and that a commit.
+        return {old: direct.get(new, new) for old, new in direct.items()}
 
     def _where(self, scope: Scope, item: str) -> tuple[str, list[str]]:
         terms, values = ["1 = 1"], []

@@ -1,0 +1,51 @@
+"""Cost reports, from the ledger's sums."""
+
+import re
+from datetime import date, timedelta
+
+from opsx_host.errors import Misuse
+from opsx_host.ledger._entries import add
+from opsx_host.ledger._opening import Ledger
+from opsx_host.ledger._steady import Steady
+from opsx_host.ledger.port import Dimension, Scope, Store
+from opsx_render import Notice
+from opsx_render.costs import CostReport, CostRow
+
+_AGO = re.compile(r"(\d{1,5}) ?([dw])")
+_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+
+
+def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostReport:
+    """Sum costs by one dimension: days in order, anything else dearest first."""
+    groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))
+    rows = [CostRow(names[0], spend, *names[1:]) for names, spend in sorted(groups.items())]
+    if by != "day":
+        rows.sort(key=lambda row: (-row.spend.billed, -row.spend.value, -row.spend.calls))
+    total = add(groups.values())
+    models = store.totals(scope, ["model"]) if total.unpriced_calls else {}
+    caveats = []
+    if isinstance(store, Steady) and store.in_outage:
+        caveats.append(Notice("costs.outage"))
+    if isinstance(store, Ledger) and store.waiting:
+        caveats.append(Notice("ledger.waiting", events=store.waiting))
+    return CostReport(
+        by=by,
+        rows=tuple(rows),
+        total=total,
+        unpriced=tuple(sorted(name for (name,), spend in models.items() if spend.unpriced_calls)),
+        caveats=tuple(caveats),
+    )
+
+
+def parse_since(text: str, today: date) -> date:
+    """Read a first day: `2026-12-01`, `today`, `yesterday`, or `7d` or `2w` with today counted."""
+    word = text.strip().lower()
+    word = {"today": "1d", "yesterday": "2d"}.get(word, word)
+    try:
+        if (ago := _AGO.fullmatch(word)) and int(ago[1]):
+            return today - timedelta(int(ago[1]) * (7 if ago[2] == "w" else 1) - 1)
+        if parts := _DATE.fullmatch(word):
+            return date(*map(int, parts.groups()))
+        return date.fromisoformat(word)
+    except (ValueError, OverflowError):
+        raise Misuse("costs.bad_since", text=text) from None

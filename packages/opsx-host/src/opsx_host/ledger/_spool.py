@@ -1,0 +1,163 @@
+"""This machine's stand-in for a ledger: what it last knew, and the events that wait for it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from opsx_host.ledger._entries import COST, SUMS, TYPES, Entry, add, dump, encode, key
+from opsx_host.ledger._schema import Row
+from opsx_host.ledger._sqlite import Sqlite
+from opsx_host.ledger._store import COLUMNS, SqlStore, marks
+from opsx_host.ledger.port import Scope, Standing, Totals
+from opsx_host.ledger.records import WorkItem
+
+_TABLES = (
+    "CREATE TABLE opsx_waiting (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
+    "CREATE TABLE opsx_delivered (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
+    """CREATE TABLE opsx_known (project TEXT, change TEXT, calls INTEGER, spent TEXT,
+        PRIMARY KEY (project, change)) WITHOUT ROWID""",
+    """CREATE TABLE opsx_known_threads (project TEXT, change TEXT, thread TEXT, billed INTEGER,
+        PRIMARY KEY (project, change, thread)) WITHOUT ROWID""",
+)
+# How many delivered costs are recognised if they are replayed during an outage.
+_RECENT = 5000
+_BATCH = 500
+_COPIED = [kind for name, kind in TYPES.items() if name != COST]
+
+#: A work item's account, as it stood for a thread.
+Reading = tuple[WorkItem, str, Standing]
+
+
+class Spool(SqlStore):
+    """A small ledger of its own. Its costs are those that wait, on top of the known balances.
+
+    Its other events are copies, which stay after delivery to answer `history` in an outage.
+    """
+
+    def __init__(self, path: Path | None, wait: float = 0.2) -> None:
+        super().__init__(Sqlite(path, wait, _TABLES))
+
+    def put(self, entries: Sequence[Entry]) -> int:
+        """Keep events until they are delivered."""
+        with self.db.transaction(()):
+            delivered = self._present("opsx_delivered", entries)
+            new = self._insert([entry for entry in entries if entry.id not in delivered])
+            self.db.run_each("INSERT INTO opsx_waiting (id) VALUES (?)", [(e.id,) for e in new])
+        return len(new)
+
+    def waiting(self) -> int:
+        """Count the events that wait."""
+        with self.db.transaction():
+            return int(self.db.run("SELECT COUNT(*) FROM opsx_waiting")[0][0])
+
+    def deliver(self, ledger: SqlStore) -> int:
+        """Send the events that wait. One that is sent twice, as after a crash, counts once."""
+        sent = 0
+        while entries := self._next():
+            ledger.put(entries)
+            self.settle(entries, *balances(ledger, entries))
+            sent += len(entries)
+        return sent
+
+    def hand_over(self, other: "Spool") -> None:
+        """Move the known balances and the events that wait to a better spool."""
+        with self.db.transaction():
+            items = self.db.run("SELECT project, change, spent FROM opsx_known")
+        known = [(WorkItem(*row[:2]), "", Standing(spent=_totals(row[2]))) for row in items]
+        while entries := self._next():
+            other.put(entries)
+            self.settle(entries)
+        other.copy(self.find(Scope(), _COPIED), *known)
+
+    def settle(self, entries: Sequence[Entry], *standings: Reading) -> None:
+        """Note that the ledger has these events, and these balances with them counted."""
+        costs = [entry for entry in entries if entry.type == COST]
+        with self.db.transaction(()):
+            waited = self._present("opsx_waiting", entries)
+            gone = list({entry.id: entry for entry in costs if entry.id in waited}.values())
+            self.db.run_each("DELETE FROM opsx_waiting WHERE id = ?", [(id,) for id in waited])
+            self.db.run_each("DELETE FROM opsx_events WHERE id = ?", [(e.id,) for e in gone])
+            self._roll(gone, -1)
+            self._insert([entry for entry in entries if entry.type != COST])
+            self.db.run_each(
+                "INSERT OR IGNORE INTO opsx_delivered (id) VALUES (?)", [(e.id,) for e in costs]
+            )
+            self.db.run(
+                "DELETE FROM opsx_delivered WHERE seq <= (SELECT MAX(seq) FROM opsx_delivered) - ?",
+                (_RECENT,),
+            )
+            for reading in standings:
+                self._remember(*reading)
+
+    def copy(self, entries: Sequence[Entry], *standings: Reading) -> None:
+        """Keep events other than costs, and balances, that were read elsewhere."""
+        with self.db.transaction(()):
+            self._insert([entry for entry in entries if entry.type != COST])
+            for reading in standings:
+                self._remember(*reading)
+
+    def inherit(self, other: "Spool", item: WorkItem, thread: str) -> None:
+        """Take over what a spool that can no longer be written knows of a work item."""
+        scope = Scope(project=item.project, item=item.name)
+        self.copy(other.find(scope, _COPIED), (item, thread, other.standing(item, thread)))
+
+    def _next(self) -> list[Entry]:
+        with self.db.transaction():
+            rows = self.db.run(
+                f"""SELECT {COLUMNS} FROM opsx_waiting CROSS JOIN opsx_events USING (id)
+                ORDER BY opsx_waiting.seq LIMIT {_BATCH}"""
+            )
+        return [Entry(*row) for row in rows]
+
+    def _remember(self, item: WorkItem, thread: str, standing: Standing) -> None:
+        # Spend only grows, so a reading that was overtaken on its way here is dropped.
+        place = key(item.project), key(item.name)
+        if standing.spent.calls:
+            self.db.run(
+                """INSERT INTO opsx_known VALUES (?, ?, ?, ?)
+                ON CONFLICT (project, change) DO UPDATE
+                SET calls = excluded.calls, spent = excluded.spent WHERE excluded.calls > calls""",
+                (*place, standing.spent.calls, dump(attrs.asdict(standing.spent))),
+            )
+        if standing.own:
+            self.db.run(
+                """INSERT INTO opsx_known_threads VALUES (?, ?, ?, ?)
+                ON CONFLICT (project, change, thread) DO UPDATE
+                SET billed = excluded.billed WHERE excluded.billed > billed""",
+                (*place, key(thread), standing.own),
+            )
+        if standing.cap:
+            self._insert([encode(standing.cap)])
+
+    def _spent(self, where: str, values: Row) -> Totals:
+        rows = self.db.run(
+            f"SELECT spent FROM opsx_known WHERE {where} ORDER BY calls DESC LIMIT 1", values
+        )
+        return add([super()._spent(where, values), *(_totals(spent) for (spent,) in rows)])
+
+    def _billed(self, where: str, values: Row, threads: Sequence[str]) -> dict[str, int]:
+        billed = super()._billed(where, values, threads)
+        for thread, known in self.db.run(
+            f"""SELECT thread, MAX(billed) FROM opsx_known_threads
+            WHERE {where} AND thread IN ({marks(threads)}) GROUP BY thread""",
+            (*values, *threads),
+        ):
+            billed[thread] = billed.get(thread, 0) + known
+        return billed
+
+
+def balances(ledger: SqlStore, entries: Sequence[Entry]) -> list[Reading]:
+    """Read the accounts that some events have moved."""
+    moved = {
+        (entry.work_item, json.loads(entry.body).get("thread", ""))
+        for entry in entries
+        if entry.type == COST
+    }
+    return [(item, thread, ledger.standing(item, thread)) for item, thread in moved]
+
+
+def _totals(text: str) -> Totals:
+    sums = json.loads(text)
+    return Totals(**{name: sums.get(name, 0) for name in SUMS})

@@ -1,0 +1,168 @@
+"""A ledger as JSON lines: a header, one event a line, and a closing line that counts them."""
+
+import codecs
+import io
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any
+
+import attrs
+
+from opsx_host.errors import Refusal
+from opsx_host.ledger._entries import COST, TYPES, Entry, amounts, decode, dump, key
+from opsx_host.ledger._store import SqlStore
+from opsx_host.ledger.port import LedgerError, Scope
+from opsx_render import Notice
+
+FORMAT = 1
+_NAME = "opsx-ledger"
+_LONGEST = 4_000_000
+_SHOWN = 5
+# Each batch holds the ledger's lock, and running agents wait for it.
+_BATCH = 1000
+_DAY = re.compile(r"(\d{4}-\d\d-\d\d)?", re.ASCII)
+
+
+@attrs.frozen
+class Imported:
+    """How many of a file's events were new, and how many the ledger had."""
+
+    new: int
+    known: int
+
+
+def export_events(store: SqlStore, scope: Scope, out: IO[str]) -> int:
+    """Write events, those of unknown types too, and return how many."""
+    out.write(f"{dump({'format': _NAME, 'version': FORMAT})}\n")
+    events = 0
+    for entry in store.entries(scope):
+        head = dump(dict(zip(Entry._fields[:-1], entry, strict=False)))
+        out.write(f'{head[:-1]},"body":{entry.body}}}\n')
+        events += 1
+    out.write(f"{dump({'events': events})}\n")
+    return events
+
+
+def import_events(
+    store: SqlStore, source: io.BufferedReader, name: str, *, partial: bool = False
+) -> Imported:
+    """Check a whole export, and only then append it. `partial` accepts a wrong closing line."""
+    with tempfile.TemporaryFile("w+", encoding="ascii") as checked:
+        events = 0
+        for entry in _read(source, name, partial):
+            checked.write(f"{dump(entry)}\n")
+            events += 1
+        checked.seek(0)
+        done = new = 0
+        while batch := [Entry(*json.loads(line)) for line in islice(checked, _BATCH)]:
+            try:
+                new += store.put(batch)
+            except LedgerError as error:
+                raise LedgerError(
+                    "ledger.interrupted", problem=error.notice, done=done, events=events
+                ) from None
+            done += len(batch)
+    return Imported(new, events - new)
+
+
+def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry]:
+    problems: list[Notice] = []
+    bad = events = counted = 0
+    begun = closed = False
+    for number, line in _lines(source):
+        try:
+            fields = _object(line)
+            if fields.get("format") == _NAME and isinstance(version := fields.get("version"), int):
+                if version > FORMAT:
+                    raise Refusal("ledger.newer_export", file=name, found=version, known=FORMAT)
+                begun, closed = True, False
+            elif "id" not in fields and isinstance(fields.get("events"), int):
+                counted, closed = counted + fields["events"], True
+            elif begun:
+                yield _entry(fields)
+                events += 1
+        except _BadLine as error:
+            bad += 1
+            problems = [*problems, Notice("ledger.bad_line", line=number, problem=error.notice)]
+            del problems[_SHOWN:]
+        if not begun:
+            break
+    if not begun:
+        raise Refusal("ledger.not_export", file=name)
+    if bad:
+        raise Refusal("ledger.bad_lines", file=name, count=bad, lines=problems)
+    if not (partial or (closed and counted == events)):
+        raise Refusal("ledger.cut_short", file=name, found=events)
+
+
+class _BadLine(Refusal):
+    """What is wrong with one line."""
+
+
+def _lines(source: io.BufferedReader) -> Iterator[tuple[int, str]]:
+    # PowerShell's `>` writes UTF-16.
+    wide = source.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    text = io.TextIOWrapper(source, "utf-16" if wide else "utf-8", "replace")
+    number = 0
+    while line := text.readline(_LONGEST + 1):
+        number += 1
+        if len(line) > _LONGEST:
+            yield number, line
+            return
+        if line := line.lstrip("\ufeff").strip():
+            yield number, line
+
+
+def _object(line: str) -> dict[str, Any]:
+    if len(line) > _LONGEST:
+        raise _BadLine("ledger.too_long", limit=_LONGEST)
+    # An export is ASCII, so this character stands for bytes that could not be decoded.
+    if "\ufffd" in line:
+        raise _BadLine("ledger.not_text")
+    try:
+        fields = json.loads(line)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise _BadLine("ledger.not_json")
+    return fields
+
+
+def _entry(fields: dict[str, Any]) -> Entry:
+    at, day, body = fields.get("at"), fields.get("day"), fields.get("body")
+    names = {name: fields.get(name) for name in ("id", "type", "project", "item")}
+    valid = {
+        **{name: isinstance(value, str) and value for name, value in names.items()},
+        "at": isinstance(at, int | float) and abs(at) < 1e11,
+        "day": isinstance(day, str) and _DAY.fullmatch(day),
+        "body": isinstance(body, dict),
+    }
+    for name, good in valid.items():
+        if not good:
+            raise _BadLine("ledger.bad_field", field=name)
+    id, kind, project, item = (key(fields[name]) for name in names)
+    entry = Entry(id, kind, project, item, float(fields["at"]), fields["day"], dump(body))
+    if kind in TYPES:
+        _check_body(entry, fields["body"])
+    return entry
+
+
+def _check_body(entry: Entry, body: dict[str, Any]) -> None:
+    for field in attrs.fields(TYPES[entry.type]):
+        if field.name in Entry._fields:
+            continue
+        plain = field.type in (str, int, int | None)
+        missing = field.name not in body and field.default is attrs.NOTHING
+        if missing or (
+            plain and field.name in body and not isinstance(body[field.name], field.type)
+        ):
+            raise _BadLine("ledger.bad_field", field=f"body.{field.name}")
+    try:
+        decode(entry)
+        if entry.type == COST:
+            amounts(body)
+    except (LedgerError, ValueError, TypeError):
+        raise _BadLine("ledger.bad_field", field="body") from None
