@@ -1,0 +1,110 @@
+"""The ledger at a million events: the cost of a call, of a report, and memory.
+
+Latency is wall time through `open_steady`, as in the sidecar. A report is the best of five, from
+opening the ledger to the finished text. Memory is the peak of a fresh process that records, checks
+budgets, reports and exports.
+"""
+
+import subprocess
+import sys
+import time
+from contextlib import closing
+from datetime import date
+from typing import get_args
+
+import pytest
+
+from harness.spending import fill, spending
+from opsx_host.ledger import Cost, Dimension, Scope, WorkItem, cost_report, open_ledger, open_steady
+from opsx_host.places import Places
+from opsx_render import Voice
+from opsx_render.costs import cost_csv, cost_json, cost_text
+
+PROJECT = "bench"
+ENV = {"OPSX_PROJECT": PROJECT}
+USE = """
+import os, sys
+from pathlib import Path
+from opsx_host.ledger import *
+from opsx_host.places import Places
+places, item = Places(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
+steady = open_steady(places, {}, print)
+for _ in range(500):
+    steady.append([Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)])
+    steady.standing(item)
+ledger = open_ledger(places, {})
+for by in ("change", "model", "agent", "day"):
+    cost_report(ledger, Scope(project="bench"), by)
+with open(os.devnull, "w") as out:
+    export_events(ledger, Scope(), out)
+print(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+"""
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+@pytest.fixture(scope="module")
+def grown(tmp_path_factory):
+    """A ledger of a million events, and the peak megabytes at a tenth of that and at the end."""
+    folder = tmp_path_factory.mktemp("ledger")
+    places, events, peaks = Places(folder, folder, folder), spending(PROJECT), []
+    for count in (100_000, 900_000):
+        with closing(open_ledger(places, ENV)) as ledger:
+            fill(ledger, events, count)
+        peaks.append(int(subprocess.check_output([sys.executable, "-c", USE, folder])) / 1024)
+    yield places, peaks
+    places.ledger.unlink()
+
+
+def test_memory_is_flat_from_a_hundred_thousand_events_to_a_million(grown, capsys):
+    places, (small, large) = grown
+    with capsys.disabled():
+        size = places.ledger.stat().st_size / 1e6
+        print(f"\nledger: peak {small:.0f} MB, then {large:.0f} MB; file {size:.0f} MB")
+    assert large <= small * 1.15
+
+
+def test_recording_a_call_and_checking_the_budget_takes_10_ms(grown, capsys):
+    troubles, times, item = [], [], WorkItem(PROJECT, "change-500")
+    with closing(open_steady(grown[0], ENV, troubles.append)) as store:
+        before = store.standing(item).spent.calls
+        for thread in "abcd":
+            store.reserve(item, thread, lambda _: 10**9)
+        for _ in range(2000):
+            began = time.perf_counter()
+            fields = {"provider": "p", "model": "m", "billing": "payg", "value": 1}
+            store.append([Cost(at=time.time(), item=item, thread="a", **fields)])
+            standing = store.standing(item, "a")
+            times.append((time.perf_counter() - began) * 1000)
+    times.sort()
+    with capsys.disabled():
+        print(
+            f"\nledger: record and standing, median {times[1000]:.2f} ms, p99 {times[1980]:.2f} ms"
+        )
+    assert (troubles, standing.spent.calls) == ([], before + 2000)
+    assert times[1980] <= 10
+
+
+@pytest.mark.parametrize("by", get_args(Dimension))
+def test_any_report_takes_300_ms(grown, by, capsys):
+    def once(scope, draw):
+        began = time.perf_counter()
+        with closing(open_ledger(grown[0], ENV)) as ledger:
+            report = cost_report(ledger, scope, by)
+        assert report.rows and draw(report)
+        return (time.perf_counter() - began) * 1000
+
+    scopes = (
+        Scope(),
+        Scope(project=PROJECT),
+        Scope(project=PROJECT, since=date(2026, 2, 1)),
+        Scope(project=PROJECT, item="change-500"),
+    )
+    forms = {"text": lambda report: cost_text(Voice(), report), "json": cost_json, "csv": cost_csv}
+    worst = {
+        name: max(min(once(scope, draw) for _ in range(5)) for scope in scopes)
+        for name, draw in forms.items()
+    }
+    with capsys.disabled():
+        print(f"\nledger: by {by}, " + ", ".join(f"{k} {ms:.0f} ms" for k, ms in worst.items()))
+    assert max(worst.values()) <= 300

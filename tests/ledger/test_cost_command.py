@@ -1,0 +1,126 @@
+"""`opsx cost`."""
+
+import csv
+import io
+import json
+import time
+from datetime import date
+
+import pytest
+
+from opsx_host.ledger import Scope, WorkItem, cost_report, parse_since
+from opsx_render import Voice
+from opsx_render._voice import columns
+from opsx_render.costs import cost_text, count, money
+
+USD = 10**9
+
+
+@pytest.fixture
+def spent(local):
+    tokens = {"input": 1000, "cache_read": 3000, "output": 500}
+    docs = WorkItem("project", "fix-docs")
+    local.open().append(
+        [
+            local.cost(12 * USD // 10, thread="t1", agent="coder", lost=USD // 4, **tokens),
+            local.cost(3 * USD, billing="plan", model="big", thread="t2", agent="main", **tokens),
+            local.cost(None, item=docs, model="mystery", input=1_000_000, at=time.time()),
+            local.cost(7 * USD, item=WorkItem("elsewhere", "x")),
+        ]
+    )
+    return local
+
+
+def test_the_table_keeps_billed_money_plan_use_and_unpriced_calls_apart(spent):
+    result = spent.opsx("cost")
+
+    assert result.stdout.splitlines() == [
+        "change     calls  in  out  cached    billed  on plans",
+        "add-login      2  8k   1k     75%     $1.20     $3.00",
+        "fix-docs       1  1M    0      0%  unpriced         -",
+        "─────────────────────────────────────────────────────",
+        "total          3  1M   1k      1%    $1.20+    $3.00+",
+        "Use on plans is shown at list price, and is not billed.",
+        "Lost to cache misses: $0.25.",
+    ]
+    assert "No price is known for p/mystery" in result.stderr
+
+
+def test_json_has_the_total_and_no_amount_for_what_is_unpriced(spent):
+    report = json.loads(spent.opsx("cost", "--by", "model", "--json").stdout)
+
+    assert report["total"] == {
+        "calls": 3, "input": 1_002_000, "output": 1000, "cache_read": 6000, "cache_write": 0,
+        "usd": 4.2, "billed_usd": 1.2, "plan_usd": 3.0, "lost_usd": 0.25,
+        "unpriced_calls": 1, "cache_hit_rate": 0.006,
+    }
+    rows = [(row["model"], row["usd"]) for row in report["rows"]]
+    assert rows == [("p/m", 1.2), ("p/big", 3.0), ("p/mystery", None)]
+    assert len(report["warnings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "calls"),
+    [(["--all"], 4), (["--change", "add-login"], 2), (["--since", "2999-01-01"], 0)],
+)
+def test_flags_narrow_or_widen_the_report(spent, flags, calls):
+    assert json.loads(spent.opsx("cost", "--json", *flags).stdout)["total"]["calls"] == calls
+
+
+def test_a_threads_row_names_its_agent(spent):
+    assert "\ncoder t1 " in spent.opsx("cost", "--by", "thread").stdout
+    assert spent.opsx("cost", "--by", "thread", "--csv").stdout.splitlines()[1] == (
+        "t1,coder,1,1000,500,3000,0,0,0.7500,1.2,1.2,0,0.25"
+    )
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", " =1", "\t=1", "＝1", "a;=1", "a\n=1"])
+def test_no_csv_cell_can_become_a_formula(local, name):
+    local.open().append([local.cost(thread=name, agent=name)])
+    text = local.opsx("cost", "--by", "thread", "--csv").stdout
+
+    for delimiter in ",;\t":
+        cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
+        assert not [cell for cell in cells if cell.strip().startswith(tuple("=+-@＝"))]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_table_fits_80_columns_whatever_the_names_and_amounts(local, language):
+    store, big = local.open(), {"input": 10**12, "output": 10**11, "agent": "proposal-reviewer"}
+    store.append(
+        local.cost(USD * 99_999, thread=f"\x1b[2J{'线程' * 60}{n}", billing=billing, **big)
+        for n in range(45)
+        for billing in ("plan", "payg")
+    )
+
+    lines = cost_text(Voice(language), cost_report(store, Scope(), "thread")).splitlines()
+
+    assert len({columns(line) for line in lines[:41]}) == 1
+    assert max(map(columns, lines)) <= 80
+    assert "5" in lines[41] and "\x1b" not in "".join(lines)
+
+
+def test_an_empty_ledger_is_no_error_but_bad_usage_is(local):
+    assert local.opsx("cost").stdout == "No spend is recorded here.\n"
+    for day in ("soon", "0d", "2026-02-30", "999999999w", "1/2/2026", ""):
+        result = local.opsx("cost", "--since", day)
+        assert (result.exit_code, "is not a day" in result.stderr) == (2, True)
+    assert local.opsx("cost", "--csv", "--json").exit_code == 2
+    assert not local.places.agent_dir.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [("7d", 14), (" 2W", 7), ("today", 20), ("Yesterday", 19), ("2026/3/1", 1), ("2026-03-05", 5)],
+)
+def test_since_counts_today_as_the_first_day_back(text, day):
+    assert parse_since(text, date(2026, 3, 20)) == date(2026, 3, day)
+
+
+def test_small_amounts_keep_their_digits_and_counts_stay_short():
+    amounts = (0, 1, 3_500_000, 50_000_000, 99_999_999, 1_200_000_000, -1_234_565_000_000)
+    assert (
+        " ".join(map(money, amounts)) == "$0.00 $0.000000001 $0.0035 $0.05 $0.10 $1.20 -$1,234.57"
+    )
+    counts = (0, 999, 1000, 12_340, 120_400, 999_600, 1_200_000, 3 * 10**12)
+    assert " ".join(map(count, counts)) == "0 999 1k 12.3k 120k 1M 1.2M 3T"

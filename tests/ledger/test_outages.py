@@ -1,0 +1,265 @@
+"""The sidecar's ledger while the real one is away."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+from opsx_host.ledger import Cap, Opened, Resolved, Scope, check_ledger, cost_report
+from opsx_host.ledger._courier import Courier
+from opsx_host.ledger._spool import Spool
+from opsx_render.costs import cost_warnings
+
+HERE = Scope(project="project", item="add-login")
+
+
+@contextmanager
+def stopped(machine):
+    machine.server.stop()
+    yield
+    machine.server.start()
+
+
+def hangs(machine):
+    return machine.server.frozen()
+
+
+@contextmanager
+def standby(machine):
+    def switch(value):
+        name = machine.url.rpartition("/")[2]
+        machine.server.sql(f"ALTER DATABASE {name} SET default_transaction_read_only = {value}")
+        machine.server.sql(
+            f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+
+    switch("on")
+    yield
+    switch("off")
+
+
+@contextmanager
+def locked(machine):
+    with closing(sqlite3.connect(machine.places.ledger)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@contextmanager
+def newer(machine):
+    machine.sql("UPDATE opsx_schema SET version = 99")
+    yield
+    machine.sql("UPDATE opsx_schema SET version = 1")
+
+
+@contextmanager
+def damaged(machine):
+    machine.sql("ALTER TABLE opsx_events RENAME TO away")
+    yield
+    machine.sql("ALTER TABLE away RENAME TO opsx_events")
+
+
+FAULTS = [
+    *(("postgres", fault) for fault in (stopped, hangs, standby, newer, damaged)),
+    *(("sqlite", fault) for fault in (locked, newer, damaged)),
+]
+
+
+@pytest.mark.parametrize(("kind", "fault"), FAULTS)
+def test_an_outage_is_told_once_waited_for_once_and_made_good(
+    make_machine, monkeypatch, kind, fault
+):
+    machine = make_machine(kind)
+    item, cap = machine.item, machine.event(Cap, money=300)
+    paused = machine.event(Opened, kind="budget", message="paused")
+    machine.open().append([first := machine.cost(thread="t"), cap])
+    store = machine.steady()
+    machine.until(lambda: store.standing(item, "t").own == 100 and not store.in_outage)
+    store.standing(item, "t")
+    machine.troubles.clear()
+    waits, run = [], Courier.run
+    monkeypatch.setattr(Courier, "run", lambda *args: waits.append(args) or run(*args))
+
+    with fault(machine):
+        assert store.append([second := machine.cost(thread="t")]) == 1
+        assert store.append([first, second, paused]) == 1
+        standing = store.reserve(item, "t", lambda it: 350 - it.spent.billed + it.own)
+        assert (standing.spent.billed, standing.own, standing.cap) == (200, 200, cap)
+        assert store.standing(item).held == 150
+        assert store.history(HERE, Cap, Opened) == [cap, paused]
+        assert store.attention(HERE) == [paused]
+        assert store.totals(HERE)[()].billed == 200
+        assert [it.key for it in cost_warnings(cost_report(store, HERE))] == ["costs.outage"]
+        store.release("t")
+        assert len(waits) == len(machine.troubles) == 1
+
+    machine.until(lambda: not store.in_outage)
+    other = make_machine(machine.url).open() if machine.url else machine.open()
+    assert list(other.export(Scope())) == [first, cap, second, paused]
+    assert store.standing(item).spent.billed == other.standing(item).spent.billed == 200
+    assert other.standing(item).held == 0
+    assert len(machine.troubles) == 1
+    assert "last known balance" in machine.troubles[0]
+
+
+def test_each_outage_is_told_but_a_restart_between_calls_is_none(shared):
+    store = shared.steady()
+    store.append([shared.cost()])
+    with stopped(shared):
+        pass
+    store.append([shared.cost()])
+    assert shared.troubles == []
+
+    for outage in (1, 2):
+        with stopped(shared):
+            store.append([shared.cost()])
+        shared.until(lambda: not store.in_outage)
+        assert store.standing(shared.item).spent.calls == 2 + outage
+        assert len(shared.troubles) == outage
+
+
+def test_a_shut_budget_stays_shut_across_a_restart_in_an_outage(shared, make_machine):
+    cap = shared.event(Cap, money=250)
+    old, paused = (shared.event(Opened, kind="budget", message=text) for text in "ab")
+    colleague, store = make_machine(shared.url).open(), shared.steady()
+    colleague.append([shared.cost(), cap, old])
+    assert store.attention(HERE) == [old]
+    colleague.append([shared.event(Resolved, opened=old.id), paused])
+    assert store.attention(HERE) == [paused]
+    store.append([shared.cost()])
+
+    with stopped(shared):
+        store.append([shared.cost()])
+        shared.close()
+        store = shared.steady()
+        standing = store.standing(shared.item)
+        assert (standing.spent.billed, standing.cap, store.attention(HERE)) == (300, cap, [paused])
+        shared.close()
+
+    assert shared.open().standing(shared.item).spent.billed == 300
+    with stopped(shared):
+        assert shared.steady().standing(shared.item).spent.billed == 300
+
+
+def test_slices_of_other_machines_and_processes_still_count_in_an_outage(shared, make_machine):
+    item, one, two = shared.item, shared.steady(), shared.steady()
+    make_machine(shared.url).open().reserve(item, "far", lambda _: 500)
+    one.reserve(item, "a", lambda _: 200)
+    assert two.standing(item).held == 700
+
+    with stopped(shared):
+        assert two.reserve(item, "b", lambda it: 1000 - it.held).slice == 300
+        assert one.reserve(item, "c", lambda it: 1000 - it.held).slice == 0
+
+
+def test_a_crash_between_delivery_and_its_record_doubles_nothing(shared, monkeypatch):
+    with stopped(shared):
+        shared.steady().append([shared.cost()])
+        shared.close()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Spool, "settle", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        shared.open()
+
+    assert shared.open().standing(shared.item).spent.calls == 1
+
+
+def test_a_spool_that_cannot_be_written_gives_way_to_a_temporary_one(local):
+    blocker = local.places.ledger.parent
+    blocker.parent.mkdir()
+    blocker.write_text("a file where the folder belongs")
+    for spent in (100, 200):
+        store = local.steady()
+        store.append([local.cost()])
+        assert store.standing(local.item).spent.billed == spent
+        local.close()
+
+    blocker.unlink()
+
+    assert local.steady().standing(local.item).spent.billed == 200
+    assert local.sql("SELECT COUNT(*) FROM opsx_events") == [(2,)]
+
+
+def test_the_known_balance_moves_with_the_spool_when_that_is_locked_too(local):
+    store = local.steady()
+    store.append([local.cost(), cap := local.event(Cap, money=1)])
+    spool = local.places.ledger.with_name("spool") / "local.db"
+    with locked(local), closing(sqlite3.connect(spool)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        store.append([local.cost()])
+        standing = store.standing(local.item)
+
+    assert (standing.spent.billed, standing.cap) == (200, cap)
+    local.until(lambda: local.sql("SELECT calls FROM opsx_by_change") == [(2,)])
+
+
+def test_with_no_folder_at_all_spend_is_kept_in_memory_with_a_warning(local):
+    local.places.agent_dir.write_text("not a folder")
+    shutil.rmtree(tempfile.gettempdir())
+    store = local.steady()
+    store.append([local.cost()])
+
+    assert store.standing(local.item).spent.billed == 100
+    assert ["only in memory" in text for text in local.troubles] == [False, True]
+    local.places.agent_dir.unlink()
+    local.until(lambda: not store.in_outage)
+    assert local.open().standing(local.item).spent.billed == 100
+
+
+def test_a_temporary_folder_that_others_could_write_is_not_trusted(local):
+    local.places.agent_dir.write_text("not a folder")
+    local.steady().append([local.cost()])
+    local.close()
+    local.places.agent_dir.unlink()
+    (spare,) = Path(tempfile.gettempdir()).iterdir()
+
+    spare.chmod(0o777)
+    assert local.open().totals(Scope()) == {}
+    spare.chmod(0o700)
+    assert local.open().totals(Scope())[()].calls == 1
+
+
+def test_a_damaged_file_that_is_moved_away_makes_room_for_a_new_ledger(local):
+    local.places.ledger.parent.mkdir(parents=True)
+    local.places.ledger.write_bytes(b"rubbish" * 1000)
+    store = local.steady()
+    store.append([local.cost()])
+
+    moved = local.places.ledger.rename(local.places.cwd / "damaged")
+
+    local.until(lambda: not store.in_outage)
+    assert local.sql("SELECT COUNT(*) FROM opsx_events") == [(1,)]
+    assert moved.read_bytes() == b"rubbish" * 1000
+
+
+def test_events_for_a_mistyped_url_go_to_no_other_ledger_until_asked(shared):
+    shared.env["OPSX_LEDGER_URL"] += "typo"
+    shared.steady().append([shared.cost()])
+    shared.close()
+    shared.env["OPSX_LEDGER_URL"] = shared.url
+
+    assert shared.open().totals(Scope()) == {}
+    assert check_ledger(shared.places, shared.env).finding.key == "ledger.stranded"
+    assert shared.opsx("ledger", "deliver").stdout == "Events delivered: 1.\n"
+    assert shared.open().totals(Scope())[()].calls == 1
+    assert check_ledger(shared.places, shared.env).status == "ok"
+
+
+def test_an_impossible_event_is_reported_and_costs_no_other(local):
+    assert local.steady().append([local.cost(-1, id="bad"), local.cost()]) == 1
+    assert ["bad is not valid" in text for text in local.troubles] == [True]
+
+
+def test_opening_touches_nothing_and_loads_no_driver(local):
+    script = """
+import sys, threading, pathlib, opsx_host.ledger, opsx_host.places
+places = opsx_host.places.Places(*[pathlib.Path("agent")] * 3)
+opsx_host.ledger.open_steady(places, {"OPSX_LEDGER_URL": "postgresql://127.0.0.1/x"}, print).close()
+print("psycopg" in sys.modules, threading.active_count())
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=local.places.cwd, text=True)
+    assert (said, list(local.places.cwd.iterdir())) == ("False 1\n", [])

@@ -1,0 +1,92 @@
+"""A project has one name in every clone, and keeps its spend when it gets that name."""
+
+import subprocess
+
+import attrs
+import pytest
+
+from opsx_host.ledger import Cap, Scope, WorkItem, check_ledger, project_id
+
+
+def git(cwd, *args):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    return subprocess.check_output(["git", *identity, *args], cwd=cwd, text=True).strip()
+
+
+def commit(cwd, message="work"):
+    git(cwd, "commit", "-q", "--allow-empty", "-m", message)
+    return git(cwd, "rev-parse", "HEAD")
+
+
+@pytest.fixture
+def repo(local):
+    git(local.places.cwd, "init", "-q", "-b", "main")
+    return local.places.cwd
+
+
+def test_clones_worktrees_and_subfolders_share_the_first_commit(repo, tmp_path):
+    first = commit(repo)
+    git(repo, "checkout", "-q", "--orphan", "vendored")
+    commit(repo, "another root")
+    git(repo, "checkout", "-q", "main")
+    git(repo, "merge", "-q", "--allow-unrelated-histories", "--no-edit", "vendored")
+    git(repo, "clone", "-q", ".", tmp_path / "clone")
+    git(repo, "worktree", "add", "-q", tmp_path / "tree")
+    (repo / "src").mkdir()
+
+    places = (repo, repo / "src", tmp_path / "clone", tmp_path / "tree")
+    assert {project_id(place) for place in places} == {first}
+
+
+def test_without_git_it_is_the_path_and_the_environment_overrides_all(local, monkeypatch):
+    cwd = local.places.cwd
+    assert project_id(cwd) == str(cwd)
+    monkeypatch.setenv("PATH", "")
+    assert project_id(cwd) == str(cwd)
+    monkeypatch.setenv("OPSX_PROJECT", " shop ")
+    assert project_id(cwd) == "shop"
+
+
+def test_a_slow_walk_is_remembered(repo, monkeypatch):
+    first = commit(repo)
+    monkeypatch.setattr("opsx_host.ledger._project._SLOW_SECONDS", 0)
+    project_id(repo)
+    git(repo, "checkout", "-q", "--orphan", "pages")
+
+    assert project_id(repo) == first
+
+
+def test_spend_from_before_the_first_commit_stays_with_the_project(machine):
+    cwd = machine.places.cwd
+    del machine.env["OPSX_PROJECT"]
+    git(cwd, "init", "-q")
+    before, running = WorkItem(project_id(cwd), "c"), machine.steady()
+    running.append([machine.cost(item=before)])
+
+    after, command = WorkItem(commit(cwd), "c"), machine.open()
+    command.append([machine.cost(item=after), machine.event(Cap, item=after, money=7)])
+
+    for standing in (running.standing(before), command.standing(after)):
+        assert (standing.spent.calls, standing.cap.money) == (2, 7)
+    assert list(command.totals(Scope(), ["project"])) == [(after.project,)]
+
+
+def test_shallow_clones_go_by_their_origin_and_a_full_clone_adopts_their_spend(
+    repo, shared, tmp_path
+):
+    first = commit(repo)
+    origins = ("https://me:token@Example.com/team/shop.git", "git@example.com:team/shop")
+    clones = (tmp_path / "a", tmp_path / "b")
+    for clone, origin in zip(clones, origins, strict=True):
+        commit(repo)
+        git(repo, "clone", "-q", "--depth=1", repo.as_uri(), clone)
+        git(clone, "remote", "set-url", "origin", origin)
+    git(repo, "remote", "add", "origin", "ssh://git@example.com:22/team/shop.git")
+    del shared.env["OPSX_PROJECT"]
+
+    (name,) = {project_id(clone) for clone in clones}
+    assert name == "origin:example.com/team/shop"
+    assert check_ledger(attrs.evolve(shared.places, cwd=clones[0]), shared.env).status == "warn"
+    shared.open().append([shared.cost(item=WorkItem(name, "c"))])
+    shared.places = attrs.evolve(shared.places, cwd=repo)
+    assert shared.open().standing(WorkItem(first, "c")).spent.calls == 1
