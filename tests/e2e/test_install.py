@@ -3,13 +3,25 @@
 
 def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     omp.opsx_yml("plan_providers: [plan]")
+    omp.write("openspec/changes/kept/proposal.md", "Why")
+    settings = {path: path.read_bytes() for path in omp.agent_dir.glob("*.yml")}
+    omp.prompt("hello").check()
     omp.install()
     omp.install()
-    omp.prompt("with").check()
+    omp.prompt("hello").check()
+    omp.opsx("budget", "set", "--change", "kept", "--usd", "7").check()
+    ledger = omp.opsx("ledger", "export", "-").check().stdout
     omp.opsx("uninstall").check()
-    omp.prompt("without").check()
+    omp.prompt("hello").check()
 
-    assert [r.selector for r in omp.server.main] == ["plan/glm-5.2", "metered/gpt-5.6-sol"]
+    before, during, after = omp.server.main
+    assert during.selector == "plan/glm-5.2"
+    assert (after.selector, after.sections[:2]) == (before.selector, before.sections[:2])
+    assert {path: path.read_bytes() for path in omp.agent_dir.glob("*.yml")} == settings
+    assert "kept" in ledger
+    assert omp.opsx("ledger", "export", "-").check().stdout == ledger
+    assert omp.run("git", "status", "--porcelain").check().stdout == "?? openspec/\n"
+    assert not list((omp.home / ".omp" / "plugins").glob("node_modules/*"))
     assert not (omp.agent_dir / "opsx" / "plugin").exists()
     assert "not installed" in omp.opsx("uninstall").check().stdout
 

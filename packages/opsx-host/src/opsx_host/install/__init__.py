@@ -1,9 +1,15 @@
 """Puts the plugin into omp, takes it out again, and checks the set-up."""
 
 from opsx_host.install._agent_files import agents_dir, check_agents, install_agents, refresh_agents
-from opsx_host.install._doctor import check_config, check_models, check_omp, check_plugin
+from opsx_host.install._doctor import (
+    check_config,
+    check_models,
+    check_omp,
+    check_plugin,
+    local_checks,
+)
 from opsx_host.install._openspec import check_openspec
-from opsx_host.install._plugin_folder import install, link_state, uninstall
+from opsx_host.install._plugin_folder import install, link_state, refresh_plugin, uninstall
 
 __all__ = [
     "agents_dir",
@@ -16,6 +22,8 @@ __all__ = [
     "install",
     "install_agents",
     "link_state",
+    "local_checks",
     "refresh_agents",
+    "refresh_plugin",
     "uninstall",
 ]

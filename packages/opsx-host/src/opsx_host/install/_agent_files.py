@@ -7,6 +7,7 @@ from typing import Literal
 
 from opsx_host import __version__
 from opsx_host.errors import Refusal
+from opsx_host.install._replace import replace
 from opsx_host.places import shipped
 from opsx_render import Check, Notice
 from opsx_render.pack import clean
@@ -33,8 +34,8 @@ def install_agents(cwd: Path) -> dict[str, Outcome]:
         for name, wanted in _copies().items():
             outcomes[name] = _outcome(folder / name, wanted)
             if outcomes[name] in ("created", "updated"):
-                _write(folder / name, wanted)
-        _write(folder / _VERSION_FILE, f"{__version__}\n")
+                replace(folder / name, wanted.encode())
+        replace(folder / _VERSION_FILE, f"{__version__}\n".encode())
     except OSError as error:
         raise Refusal("openspec.unwritable", path=folder, error=error.strerror) from error
     return outcomes
@@ -46,11 +47,11 @@ def refresh_agents(cwd: Path) -> list[str]:
     updated = []
     for name, wanted in _stale(cwd).items():
         with suppress(OSError):
-            _write(folder / name, wanted)
+            replace(folder / name, wanted.encode())
             updated.append(name)
     with suppress(OSError):
         if updated and (folder / _VERSION_FILE).exists():
-            _write(folder / _VERSION_FILE, f"{__version__}\n")
+            replace(folder / _VERSION_FILE, f"{__version__}\n".encode())
     return updated
 
 
@@ -86,14 +87,3 @@ def _outcome(path: Path, wanted: str) -> Outcome:
     if f"\n{_MARKER}" not in found.partition("\n---")[0]:
         return "conflict"
     return "unchanged" if found == wanted else "updated"
-
-
-def _write(path: Path, text: str) -> None:
-    # Another omp may be reading the file, and a link in its place must not be written through.
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("xb") as file:
-            file.write(text.encode())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

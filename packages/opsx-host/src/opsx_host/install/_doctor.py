@@ -1,13 +1,27 @@
 """The checks of `opsx doctor`."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
+from opsx_host.install._agent_files import check_agents
+from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
+from opsx_host.ledger import check_ledger
 from opsx_host.picking import Picker, Setup, sentinels
-from opsx_render import Check, Notice, Voice
+from opsx_render import Check, Notice
 
 _TESTED = ("18.2.3", "18.3.4")
+
+
+def local_checks(setup: Setup, skills: Collection[str] | None) -> list[Check]:
+    """Check all that needs no run of omp. `skills` are those that omp loaded, if it has said."""
+    return [
+        *check_config(setup),
+        *check_openspec(setup.places.cwd, skills),
+        *check_agents(setup.places.cwd),
+        check_ledger(setup.places, os.environ),
+    ]
 
 
 def check_omp(version: str) -> Check:
@@ -21,7 +35,7 @@ def check_omp(version: str) -> Check:
 
 def check_plugin(setup: Setup, *, linked: bool) -> Check:
     """Check that omp loads this very opsx."""
-    if linked and is_current(setup.places, Voice(setup.language)):
+    if linked and is_current(setup.places):
         return Check("plugin", "ok", Notice("doctor.linked", path=setup.places.plugin))
     finding = Notice("doctor.stale" if linked else "doctor.not_linked")
     return Check("plugin", "fail", finding, Notice("doctor.reinstall"))

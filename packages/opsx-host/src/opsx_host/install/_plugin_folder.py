@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 from opsx_host import __version__, omp
+from opsx_host.install._replace import replace
 from opsx_host.places import Places, shipped
-from opsx_render import Voice
+from opsx_render import Language, Notice, Voice
 
 NAME = "omp-opsx-addon"
 _COMMANDS = ("pick-model", "opsx")
@@ -18,16 +20,25 @@ _SETTINGS = "bridge/install.json"
 def install(places: Places, voice: Voice) -> None:
     """Build the plugin for this interpreter, and link it with the omp on PATH."""
     omp.require()
-    wanted = _files(voice)
-    for name, content in wanted.items():
-        path = places.plugin / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    for name in _read(places.plugin).keys() - wanted.keys():
-        (places.plugin / name).unlink()
+    _build(places.plugin, voice)
     omp.run("plugin", "link", str(places.plugin))
     # Installers may leave no bytecode, without which the first start takes several times longer.
     subprocess.run([sys.executable, "-I", "-m", "opsx_host.wire"], input=b"", capture_output=True)
+
+
+def refresh_plugin(places: Places, voice: Voice) -> bool:
+    """Rebuild a folder that an upgrade left behind, and say whether omp now needs a restart.
+
+    A folder that is missing, cannot be written or belongs to another interpreter is left to
+    `opsx doctor`.
+    """
+    try:
+        if not _is_ours(places.plugin) or is_current(places):
+            return False
+        _build(places.plugin, voice)
+    except OSError:
+        return False
+    return True
 
 
 def uninstall(places: Places) -> bool:
@@ -46,36 +57,60 @@ def uninstall(places: Places) -> bool:
 def link_state() -> bool | None:
     """Say whether omp has the plugin enabled, or `None` if it does not know it."""
     match omp.ask("plugin", "list"):
-        case {"npm": [*plugins]}:
+        case {"npm": [*plugins]} if all(isinstance(plugin, dict) for plugin in plugins):
             return next((bool(p.get("enabled")) for p in plugins if p.get("name") == NAME), None)
-    return None
+    problem = Notice("doctor.omp_failed", command="plugin list", error=Notice("doctor.no_list"))
+    raise omp.OmpError(problem, Notice("doctor.omp_retry"))
 
 
-def is_current(places: Places, voice: Voice) -> bool:
-    """Say whether installing again would change nothing."""
-    return _read(places.plugin) == _files(voice)
+def is_current(places: Places) -> bool:
+    """Say whether the folder is this opsx's, in any language: projects may each have their own."""
+    found = _read(places.plugin)
+    settings = found.pop(_SETTINGS, None)
+    return found == _files() and any(
+        settings == _settings(Voice(language)) for language in get_args(Language)
+    )
 
 
-def _files(voice: Voice) -> dict[str, bytes]:
+def _is_ours(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _SETTINGS).read_bytes())["python"] == sys.executable)
+    except (ValueError, KeyError, TypeError):
+        return False
+
+
+def _build(folder: Path, voice: Voice) -> None:
+    found, wanted = _read(folder), {**_files(), _SETTINGS: _settings(voice)}
+    for name, content in wanted.items():
+        if found.get(name) != content:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            replace(folder / name, content)
+    for name in found.keys() - wanted.keys():
+        (folder / name).unlink(missing_ok=True)
+
+
+def _files() -> dict[str, bytes]:
     manifest = {
         "name": NAME,
         "version": __version__,
         "type": "module",
         "omp": {"extensions": ["./bridge/index.ts"]},
     }
-    commands = {name: voice.say(f"doctor.command_{name}") for name in _COMMANDS}
     files = {
         f"{folder}/{name}": content
         for folder in ("bridge", "agents", "skills")
         for name, content in _read(shipped(folder)).items()
     }
     files["package.json"] = json.dumps(manifest, indent=2).encode()
-    files[_SETTINGS] = json.dumps(
-        {"python": sys.executable, "commands": commands}, indent=2
-    ).encode()
     return files
 
 
+def _settings(voice: Voice) -> bytes:
+    commands = {name: voice.say(f"doctor.command_{name}") for name in _COMMANDS}
+    return json.dumps({"python": sys.executable, "commands": commands}, indent=2).encode()
+
+
 def _read(folder: Path) -> dict[str, bytes]:
-    paths = (path for path in folder.rglob("*") if path.is_file())
+    # Hidden files are others': a file browser's notes, or the drafts of another omp's refresh.
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
