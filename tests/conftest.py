@@ -48,13 +48,18 @@ def _is_selected(suite: Path, config: pytest.Config) -> bool:
     )
 
 
-@pytest.fixture
-def make_world(
-    pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
-) -> Iterator[Callable[..., World]]:
-    """Makes worlds that are closed after the test, for when one is not enough."""
+@pytest.fixture(scope="session")
+def require_isolation(pytestconfig: pytest.Config) -> None:
+    """Skips whatever needs a world, where the run could not leave the network."""
     if refusal := pytestconfig.stash.get(_REFUSAL, None):
         pytest.skip(f"omp is never run unisolated: {refusal}")
+
+
+@pytest.fixture
+def make_world(
+    require_isolation: None, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Callable[..., World]]:
+    """Makes worlds that are closed after the test, for when one is not enough."""
     with ExitStack() as stack:
 
         def make(
