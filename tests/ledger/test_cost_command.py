@@ -50,9 +50,17 @@ def test_json_has_the_total_and_no_amount_for_what_is_unpriced(spent):
     report = json.loads(spent.opsx("cost", "--by", "model", "--json").stdout)
 
     assert report["total"] == {
-        "calls": 3, "input": 1_002_000, "output": 1000, "cache_read": 6000, "cache_write": 0,
-        "usd": 4.2, "billed_usd": 1.2, "plan_usd": 3.0, "lost_usd": 0.25,
-        "unpriced_calls": 1, "cache_hit_rate": 0.006,
+        "calls": 3,
+        "input": 1_002_000,
+        "output": 1000,
+        "cache_read": 6000,
+        "cache_write": 0,
+        "usd": 4.2,
+        "billed_usd": 1.2,
+        "plan_usd": 3.0,
+        "lost_usd": 0.25,
+        "unpriced_calls": 1,
+        "cache_hit_rate": 0.006,
     }
     rows = [(row["model"], row["usd"]) for row in report["rows"]]
     assert rows == [("p/m", 1.2), ("p/big", 3.0), ("p/mystery", None)]

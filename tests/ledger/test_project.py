@@ -56,7 +56,7 @@ def test_a_slow_walk_is_remembered(repo, monkeypatch):
     assert project_id(repo) == first
 
 
-def test_spend_from_before_the_first_commit_stays_with_the_project(machine):
+def test_spend_from_before_the_first_commit_stays_with_the_project(machine, make_machine):
     cwd = machine.places.cwd
     del machine.env["OPSX_PROJECT"]
     git(cwd, "init", "-q")
@@ -69,6 +69,10 @@ def test_spend_from_before_the_first_commit_stays_with_the_project(machine):
     for standing in (running.standing(before), command.standing(after)):
         assert (standing.spent.calls, standing.cap.money) == (2, 7)
     assert list(command.totals(Scope(), ["project"])) == [(after.project,)]
+
+    moved = make_machine("sqlite")
+    moved.opsx("ledger", "import", "-", input=machine.opsx("ledger", "export").stdout)
+    assert moved.open().standing(after).spent.calls == 2
 
 
 def test_shallow_clones_go_by_their_origin_and_a_full_clone_adopts_their_spend(

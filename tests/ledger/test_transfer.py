@@ -65,6 +65,7 @@ def test_an_export_as_other_tools_save_it_gives_the_same_ledger(local, data):
         (EXPORT.replace('"value":300', '"value":"300"'), "line 2: `body.value`"),
         (EXPORT.replace('"value":300', '"value":-300'), "line 2: `body`"),
         (EXPORT.replace('"at":1798200000.0', '"at":NaN', 1), "line 2: `at`"),
+        (EXPORT.replace("2026-12-25", "2026-25-12", 1), "line 2: `day`"),
         (EXPORT.replace("still open", "café").encode("cp1252"), "not UTF-8"),
         (LINES[0] + "[" * 100_000, "line 2: not a JSON object"),
         (LINES[0] + "x" * 5_000_000, "line 2: longer than"),

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from decimal import ROUND_HALF_UP, Decimal
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 import attrs
@@ -14,8 +16,10 @@ _SHOWN = 40
 _FIGURES = ("calls", "input", "output", "hit", "billed", "plan")
 _COUNTS = ("calls", "input", "output", "cache_read", "cache_write", "unpriced_calls")
 _DOLLARS = ("usd", "billed_usd", "plan_usd", "lost_usd")
-# Spreadsheets in East Asian locales take the full-width forms for the same signs.
-_FORMULA = tuple("=+-@＝＋－＠")
+_counts = attrgetter(*_COUNTS)
+# Where a formula could begin. Some locales start a new cell after a semicolon, and some take the
+# full-width signs for the ordinary ones.
+_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠])')
 
 
 class Spend(Protocol):
@@ -133,14 +137,16 @@ def cost_table(voice: Voice, report: CostReport) -> str:
 
 def cost_json(report: CostReport) -> dict[str, object]:
     """Give the report as data. A row's name is under both `name` and its dimension."""
-    by = report.by
+    rows = []
+    for name, spend, agent in report.rows:
+        head: dict[str, object] = {"name": name, report.by: name}
+        if report.by == "thread":
+            head["agent"] = agent
+        rows.append(_data(spend, head))
     return {
-        "by": by,
-        "total": _data(report.total),
-        "rows": [
-            {"name": row.name, by: row.name, **_agent(by, row), **_data(row.spend)}
-            for row in report.rows
-        ],
+        "by": report.by,
+        "total": _data(report.total, {}),
+        "rows": rows,
         "unpriced_models": list(report.unpriced),
     }
 
@@ -153,16 +159,9 @@ def cost_csv(report: CostReport) -> str:
     writer.writerow([report.by, *agent, *_COUNTS, "cache_hit_rate", *_DOLLARS])
     for row in report.rows:
         spend, rate = row.spend, hit_rate(row.spend)
-        amounts = (spend.value, *_split(spend), spend.lost)
-        writer.writerow(
-            [
-                _cell(row.name),
-                *([_cell(row.agent)] if agent else []),
-                *(getattr(spend, name) for name in _COUNTS),
-                "" if rate is None else f"{rate:.4f}",
-                *("unpriced" if _unpriced(spend) else _exact(amount) for amount in amounts),
-            ]
-        )
+        names = (_cell(row.name), _cell(row.agent)) if agent else (_cell(row.name),)
+        amounts = ["unpriced"] * 4 if _unpriced(spend) else map(_exact, _amounts(spend))
+        writer.writerow([*names, *_counts(spend), "" if rate is None else f"{rate:.4f}", *amounts])
     return out.getvalue()
 
 
@@ -172,7 +171,7 @@ def _unpriced(spend: Spend) -> bool:
 
 def _figures(voice: Voice, spend: Spend) -> list[str]:
     rate = hit_rate(spend)
-    amounts = [money(amount) if amount else "-" for amount in _split(spend)]
+    amounts = [money(amount) if amount else "-" for amount in _amounts(spend)[1:3]]
     if spend.unpriced_calls:
         amounts = [cell if cell == "-" else f"{cell}+" for cell in amounts]
     if not spend.value:
@@ -184,10 +183,6 @@ def _figures(voice: Voice, spend: Spend) -> list[str]:
         "-" if rate is None else f"{rate:.0%}",
         *amounts,
     ]
-
-
-def _split(spend: Spend) -> tuple[int, int]:
-    return spend.billed, spend.value - spend.billed
 
 
 def _label(row: CostRow, room: int) -> str:
@@ -207,27 +202,24 @@ def _shorten(text: str, room: int) -> str:
     return f"{head}…{tail}"
 
 
-def _agent(by: str, row: CostRow) -> dict[str, str]:
-    return {"agent": row.agent} if by == "thread" else {}
+def _amounts(spend: Spend) -> tuple[int, ...]:
+    return spend.value, spend.billed, spend.value - spend.billed, spend.lost
 
 
-def _data(spend: Spend) -> dict[str, object]:
-    rate, priced = hit_rate(spend), not _unpriced(spend)
-    amounts = (spend.value, *_split(spend), spend.lost)
-    return {
-        **{name: getattr(spend, name) for name in _COUNTS},
-        "cache_hit_rate": rate and round(rate, 4),
-        **{name: n / 1e9 if priced else None for name, n in zip(_DOLLARS, amounts, strict=True)},
-    }
+def _data(spend: Spend, data: dict[str, object]) -> dict[str, object]:
+    rate = hit_rate(spend)
+    data.update(zip(_COUNTS, _counts(spend), strict=True))
+    data["cache_hit_rate"] = rate and round(rate * 10_000) / 10_000
+    priced = not _unpriced(spend)
+    for name, nano in zip(_DOLLARS, _amounts(spend), strict=True):
+        data[name] = nano / 1e9 if priced else None
+    return data
 
 
 def _exact(nano: int) -> str:
-    return f"{nano // 10**9}.{nano % 10**9:09}".rstrip("0").rstrip(".")
+    digits = str(nano).zfill(10)
+    return f"{digits[:-9]}.{digits[-9:]}".rstrip("0").rstrip(".") if nano else "0"
 
 
 def _cell(text: str) -> str:
-    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
-    parts = plain(text).split(";")
-    return ";".join(
-        f"'{it}" if it.lstrip(' "').lstrip().startswith(_FORMULA) else it for it in parts
-    )
+    return _FORMULA.sub("'", plain(text))

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from datetime import date
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import attrs
@@ -99,7 +100,7 @@ def amounts(cost: dict[str, Any]) -> list[int]:
 def add(parts: Iterable[Totals]) -> Totals:
     """Sum totals."""
     listed = list(parts)
-    return Totals(**{name: sum(getattr(part, name) for part in listed) for name in SUMS})
+    return Totals(**{name: sum(map(attrgetter(name), listed)) for name in SUMS})
 
 
 dump = json.JSONEncoder(separators=(",", ":")).encode

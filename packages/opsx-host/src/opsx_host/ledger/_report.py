@@ -18,9 +18,10 @@ _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostReport:
     """Sum costs by one dimension: days in order, anything else dearest first."""
     groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))
-    rows = [CostRow(names[0], spend, *names[1:]) for names, spend in sorted(groups.items())]
+    rows = [CostRow(names[0], spend, *names[1:]) for names, spend in groups.items()]
+    rows.sort(key=lambda row: (row.name, row.agent))
     if by != "day":
-        rows.sort(key=lambda row: (-row.spend.billed, -row.spend.value, -row.spend.calls))
+        rows.sort(key=lambda row: (row.spend.billed, row.spend.value), reverse=True)
     total = add(groups.values())
     models = store.totals(scope, ["model"]) if total.unpriced_calls else {}
     caveats = []

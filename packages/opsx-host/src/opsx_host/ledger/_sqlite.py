@@ -154,6 +154,8 @@ class Sqlite:
                     for statement in self._tables:
                         connection.execute(statement)
         connection.execute("PRAGMA synchronous = NORMAL")
+        # A checkpoint waits for the disk. At the default size, one append in a hundred would.
+        connection.execute("PRAGMA wal_autocheckpoint = 4000")
 
     def _use_wal(self, connection: sqlite3.Connection) -> None:
         # Processes that race to make the file get "busy" at once, whatever the timeout.

@@ -3,16 +3,16 @@
 import codecs
 import io
 import json
-import re
 import tempfile
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 from typing import IO, Any
 
 import attrs
 
 from opsx_host.errors import Refusal
-from opsx_host.ledger._entries import COST, TYPES, Entry, amounts, decode, dump, key
+from opsx_host.ledger._entries import ALIAS, COST, TYPES, Entry, amounts, decode, dump, key
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import LedgerError, Scope
 from opsx_render import Notice
@@ -23,7 +23,6 @@ _LONGEST = 4_000_000
 _SHOWN = 5
 # Each batch holds the ledger's lock, and running agents wait for it.
 _BATCH = 1000
-_DAY = re.compile(r"(\d{4}-\d\d-\d\d)?", re.ASCII)
 
 
 @attrs.frozen
@@ -137,7 +136,7 @@ def _entry(fields: dict[str, Any]) -> Entry:
     valid = {
         **{name: isinstance(value, str) and value for name, value in names.items()},
         "at": isinstance(at, int | float) and abs(at) < 1e11,
-        "day": isinstance(day, str) and _DAY.fullmatch(day),
+        "day": _is_day(day) or (day == "" and names["type"] == ALIAS),
         "body": isinstance(body, dict),
     }
     for name, good in valid.items():
@@ -148,6 +147,13 @@ def _entry(fields: dict[str, Any]) -> Entry:
     if kind in TYPES:
         _check_body(entry, fields["body"])
     return entry
+
+
+def _is_day(day: Any) -> bool:
+    try:
+        return bool(date.fromisoformat(day).isoformat() == day)
+    except (TypeError, ValueError):
+        return False
 
 
 def _check_body(entry: Entry, body: dict[str, Any]) -> None:
