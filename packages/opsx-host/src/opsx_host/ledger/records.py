@@ -151,7 +151,11 @@ class Resolved(Event):
 
 @attrs.frozen(kw_only=True)
 class Submitted(Event):
-    """A batch went to a provider. `jobs` pairs each request's id with its work item's name."""
+    """One work item's part of a batch. `jobs` pairs each request's id with the item's name.
+
+    It is written twice under one `attempt`: with no `batch` before the provider is called, so that
+    a lost answer leaves a trace, and again with the id that the provider gave.
+    """
 
     provider: str
     batch: str
@@ -159,10 +163,23 @@ class Submitted(Event):
     purpose: Literal["review", "prompts"]
     jobs: tuple[tuple[str, str], ...] = ()
     estimate: int = 0
+    #: The estimate in what a token cap counts.
+    tokens: int = 0
+    attempt: str = ""
+    #: A hash of the prompts, or of the documents under review.
+    digest: str = ""
+    #: List prices in dollars per million tokens: input, output, cache read, cache write.
+    prices: tuple[str, ...] = ()
+    account: str = "unknown"
 
 
 @attrs.frozen(kw_only=True)
 class Collected(Event):
-    """A batch's results are booked."""
+    """A batch's results are booked, or it was `dropped`: never created, or given up by the user."""
 
     batch: str
+    attempt: str = ""
+    succeeded: int = 0
+    failed: int = 0
+    billed: int = 0
+    dropped: bool = False

@@ -1,0 +1,133 @@
+"""Books a batch's results. Every event's id follows from the batch, so each is booked once."""
+
+import json
+from collections.abc import Mapping
+
+import attrs
+
+from opsx_host.batch._book import Batch
+from opsx_host.batch._prices import Rates
+from opsx_host.batch._reviews import AGENT, digest_of, verdict_id
+from opsx_host.batch.port import Answer, Progress, Provider, Status, Usage
+from opsx_host.errors import Refusal
+from opsx_host.ledger import Collected, Cost, Submitted, Verdict
+from opsx_host.workflow import Bench, record_review
+from opsx_render import Notice
+from opsx_render.batch import Harvest, Remark, Result, Review
+
+_UNANSWERED: Mapping[str, Status] = {"expired": "expired", "cancelled": "cancelled"}
+
+
+def collect(bench: Bench, provider: Provider, batch: Batch, progress: Progress) -> Harvest:
+    """Download and book a batch that is over. It stays outstanding until `close`."""
+    if not progress.over:
+        raise Refusal("batch.not_over", id=batch.id)
+    answers = {answer.id: answer for answer in provider.answers(batch.id)}
+    _check_complete(batch, progress, answers)
+    status = _UNANSWERED.get(progress.state, "failed")
+    pairs = [
+        (part, answers.get(id) or Answer(id, status, error=progress.error))
+        for part in batch.parts
+        for id, _ in part.jobs
+    ]
+    now = bench.clock()
+    costs = {it.id: _cost(part, it, it.usage, now) for part, it in pairs if it.usage}
+    booked = bench.store.append(costs.values())
+    notices: list[Notice | str] = []
+    results = [
+        attrs.evolve(
+            _result(part, answer, costs.get(answer.id)),
+            review=_review(bench, batch, part, answer, notices),
+        )
+        for part, answer in pairs
+    ]
+    return Harvest(batch.id, batch.head.purpose, tuple(results), booked, tuple(notices))
+
+
+def close(bench: Bench, batch: Batch, harvest: Harvest) -> None:
+    """Put on record that a batch's results have reached the user."""
+    event = Collected(
+        id=f"batch:{batch.head.provider}:{batch.id}:collected",
+        at=bench.clock(),
+        item=batch.head.item,
+        batch=batch.id,
+        attempt=batch.head.attempt,
+        succeeded=harvest.succeeded,
+        failed=len(harvest.results) - harvest.succeeded,
+        billed=harvest.billed,
+    )
+    bench.store.append([event])
+
+
+def _check_complete(batch: Batch, progress: Progress, answers: Mapping[str, Answer]) -> None:
+    if answers.keys() - {id for part in batch.parts for id, _ in part.jobs}:
+        raise Refusal("batch.foreign", id=batch.id)
+    found = sum(answer.usage is not None or bool(answer.model) for answer in answers.values())
+    if found < progress.succeeded:
+        raise Refusal("batch.incomplete", id=batch.id, found=found, counted=progress.succeeded)
+
+
+def _cost(part: Submitted, answer: Answer, usage: Usage, now: float) -> Cost:
+    review = part.purpose == "review"
+    return Cost(
+        id=f"batch:{part.provider}:{part.batch}:{answer.id}:cost",
+        at=now,
+        item=part.item,
+        thread=part.batch,
+        agent=AGENT if review else "batch",
+        kind="critique" if review else "",
+        provider=part.provider,
+        model=answer.model or part.model,
+        billing="payg",
+        account=part.account,
+        source="batch",
+        value=Rates.of(part.prices).billed(usage) if part.prices else None,
+        input=usage.input,
+        output=usage.output,
+        cache_read=usage.cache_read,
+        cache_write=usage.cache_write + usage.hour_write,
+    )
+
+
+def _result(part: Submitted, answer: Answer, cost: Cost | None) -> Result:
+    result = Result(answer.id, part.item.change, answer.status, answer.text, answer.error)
+    if not cost:
+        return result
+    tokens = (cost.input, cost.output, cost.cache_read, cost.cache_write)
+    return attrs.evolve(result, model=cost.model, tokens=tokens, billed=cost.billed)
+
+
+def _review(
+    bench: Bench, batch: Batch, part: Submitted, answer: Answer, notices: list[Notice | str]
+) -> Review | None:
+    """Record a review, if it ran to its end and the documents are still those that it read.
+
+    Any other says nothing about the proposal as it stands, so it uses up no round either.
+    """
+    if part.purpose != "review" or answer.status != "ok":
+        return None
+    id, report = verdict_id(part.provider, part.batch, answer.id), _report(answer.text)
+    if not batch.collected and digest_of(bench, part.item.name) == part.digest:
+        model = f"{part.provider}/{answer.model or part.model}"
+        notices += record_review(
+            bench, part.item, report, id=id, thread=batch.id, agent=AGENT, round=id, model=model
+        )
+    for verdict in bench.store.history(bench.scope(part.item), Verdict):
+        if verdict.id == id:
+            remarks = tuple(Remark(f.severity, f.message, f.file) for f in verdict.findings)
+            return Review(verdict.outcome, verdict.summary, remarks)
+    listed = report.get("findings")
+    remarks = tuple(
+        Remark(str(it.get("severity")), str(it.get("message")), str(it.get("file") or "") or None)
+        for it in (listed if isinstance(listed, list) else ())
+        if isinstance(it, dict)
+    )
+    return Review("stale", str(report.get("summary") or ""), remarks)
+
+
+def _report(text: str) -> dict[str, object]:
+    try:
+        report = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return report if isinstance(report, dict) else {}

@@ -1,0 +1,163 @@
+"""Works out a batch and its estimate, and refuses what should not be sent. No request is made."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import BinaryIO, Literal
+
+import attrs
+
+from opsx_host.batch._book import Batch, batches
+from opsx_host.batch._checks import check_part
+from opsx_host.batch._choice import Choice
+from opsx_host.batch._prices import tokens_in
+from opsx_host.batch._prompts import read_prompts
+from opsx_host.batch._reviews import review_job
+from opsx_host.batch.port import Job, Order, Provider
+from opsx_host.errors import Misuse, Refusal
+from opsx_host.ledger import Submitted, WorkItem
+from opsx_host.workflow import Bench, loops_of
+from opsx_render import Notice
+from opsx_render.batch import Estimate, Share
+from opsx_render.batch_prompts import REVIEW_SCHEMA
+from opsx_render.costs import count
+
+# At its highest effort a model reasons at length, and a review that is cut off is paid for in vain.
+_REVIEW_TOKENS = 64_000
+_ANSWER_TOKENS = 4096
+_MOST_REASONS = 20
+
+
+@attrs.frozen
+class Plan:
+    """A batch that may be sent, with the events that will record it."""
+
+    order: Order
+    parts: tuple[Submitted, ...]
+    estimate: Estimate
+    again: bool
+
+
+@attrs.frozen
+class Planner:
+    """`again` allows work that was submitted before."""
+
+    bench: Bench
+    provider: Provider
+    choice: Choice
+    max_tokens: int | None = None
+    again: bool = False
+
+    def reviews(self, names: Sequence[str]) -> Plan:
+        """Plan the reviews of changes. With no names, take each change that nothing rules out."""
+        bench, others = self.bench, batches(self.bench)
+        if not bench.project:
+            raise Refusal("workflow.no_project")
+        tokens = self.max_tokens or (_REVIEW_TOKENS if self.choice.effort else _ANSWER_TOKENS)
+        chosen: list[tuple[Job, Submitted]] = []
+        skipped = []
+        for name in dict.fromkeys(names or bench.names()):
+            try:
+                chosen.append(self._review(name, len(chosen), tokens, others, named=bool(names)))
+            except Refusal as refusal:
+                if names:
+                    raise
+                skipped.append(refusal.notice)
+        if not chosen:
+            why = Notice("batch.nothing_to_review" if skipped else "workflow.no_changes")
+            for reason in skipped[:_MOST_REASONS]:
+                why = Notice("batch.listed", earlier=why, reason=reason)
+            raise Refusal("batch.problem", problem=why)
+        jobs = [job for job, _ in chosen]
+        order = self._order(jobs, review=True)
+        parts = [self._part(part.item, "review", part.digest, order, [job]) for job, part in chosen]
+        return self._plan(order, parts, [Notice("batch.skipped", reason=it) for it in skipped])
+
+    def prompts(self, file: BinaryIO, name: str, change: str | None) -> Plan:
+        """Plan a file of prompts, at a change's expense or else as a session of its own."""
+        bench = self.bench
+        change = change and bench.require_change(change).name
+        jobs = read_prompts(file, name, self.provider, self.max_tokens or _ANSWER_TOKENS)
+        content = json.dumps([self.choice.id, sorted((j.id, j.system, j.prompt) for j in jobs)])
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        item = WorkItem.of(bench.project_id, change, f"batch-{digest[:8]}")
+        order = self._order(jobs, review=False)
+        plan = self._plan(order, [self._part(item, "prompts", digest, order, jobs)], [])
+        check_part(bench, plan.parts[0], batches(bench), again=self.again)
+        return plan
+
+    def _review(
+        self, name: str, place: int, tokens: int, others: Sequence[Batch], *, named: bool
+    ) -> tuple[Job, Submitted]:
+        change, item = self.bench.require_change(name), self.bench.item(name)
+        phase = loops_of(self.bench, item)["proposal"].phase
+        if phase == "stopped":
+            raise Refusal("batch.loop_stopped", item=name)
+        if phase == "approved" and not (named or self.again):
+            raise Refusal("batch.approved", item=name)
+        job, digest = review_job(self.bench, change, f"review-{place + 1}", tokens)
+        part = self._part(item, "review", digest, self._order([job], review=True), [job])
+        check_part(self.bench, part, others, again=self.again)
+        return job, part
+
+    def _order(self, jobs: Sequence[Job], *, review: bool) -> Order:
+        return Order(
+            model=self.choice.id,
+            jobs=tuple(jobs),
+            effort=self.choice.effort,
+            efforts=self.choice.efforts,
+            schema=REVIEW_SCHEMA if review else None,
+        )
+
+    def _part(
+        self,
+        item: WorkItem,
+        purpose: Literal["review", "prompts"],
+        digest: str,
+        order: Order,
+        jobs: Sequence[Job],
+    ) -> Submitted:
+        estimate = tokens = 0
+        schema = tokens_in(json.dumps(order.schema)) if order.schema else 0
+        for job in jobs:
+            system, prompt = tokens_in(job.system), tokens_in(job.prompt) + schema
+            self._check_window(item.name if purpose == "review" else job.id, system + prompt)
+            estimate += self.choice.rates.billed(self.provider.dearest(order, job, system, prompt))
+            tokens += system + prompt + job.max_tokens
+        return Submitted(
+            at=0,
+            item=item,
+            provider=self.provider.name,
+            batch="",
+            model=order.model,
+            purpose=purpose,
+            jobs=tuple((job.id, item.name) for job in jobs),
+            estimate=estimate,
+            tokens=tokens,
+            digest=digest,
+            prices=tuple(map(str, attrs.astuple(self.choice.rates))),
+        )
+
+    def _check_window(self, name: str, tokens: int) -> None:
+        """The count is a guess on the high side, so only a prompt far too long is refused."""
+        window = self.choice.context_window
+        if window and tokens > 2 * window:
+            raise Misuse("batch.too_long", id=name, model=self.choice.id, window=count(window))
+
+    def _plan(self, order: Order, parts: Sequence[Submitted], skipped: Sequence[Notice]) -> Plan:
+        provider = self.provider
+        if provider.size(order) > provider.most_bytes:
+            limit = provider.most_bytes // 10**6
+            raise Misuse("batch.too_large", provider=provider.name, limit=limit)
+        output = sum(job.max_tokens for job in order.jobs)
+        estimate = Estimate(
+            provider=provider.name,
+            model=order.model,
+            effort=order.effort,
+            purpose=parts[0].purpose,
+            input=sum(part.tokens for part in parts) - output,
+            output=output,
+            shares=tuple(Share(p.item.change, len(p.jobs), p.estimate) for p in parts),
+            warnings=(*self.choice.warnings, *skipped),
+        )
+        return Plan(order, tuple(parts), estimate, self.again)

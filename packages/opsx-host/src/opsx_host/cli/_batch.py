@@ -1,0 +1,246 @@
+"""`opsx batch`. Its room is imported by each command, so that the others start without it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from opsx_host.cli._console import Console, json_option, with_console
+from opsx_host.cli._sources import Sources
+from opsx_host.errors import Misuse, Refusal
+from opsx_render import Notice, plain
+from opsx_routing import Effort
+
+if TYPE_CHECKING:
+    from opsx_host.batch import Batch, Follower, Sighting
+
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_SHOWN_CLOSED = 5
+
+wait_option = click.option("--wait", is_flag=True, help="Wait until the batches have ended.")
+
+
+@click.group("batch")
+def group() -> None:
+    """Send work that can wait to Anthropic's or OpenAI's batch API, at half price."""
+
+
+@group.command()
+@click.argument("names", metavar="[CHANGE]...", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="Review every change that awaits a review.")
+@click.option("--prompts", type=click.File("rb"), help="Send a JSONL file of prompts instead.")
+@click.option("--change", metavar="C", help="The change whose budget pays for the prompts.")
+@click.option("--provider", type=click.Choice(["anthropic", "openai"], case_sensitive=False))
+@click.option("--model", metavar="ID", help="By default the critic's, or the default role's.")
+@click.option("--effort", type=click.Choice(_EFFORTS, case_sensitive=False))
+@click.option("--max-tokens", type=click.IntRange(16, 10**6), metavar="N", help="Output a request.")
+@click.option("--price", metavar="IN/OUT", help="List prices, in USD per million tokens.")
+@click.option("--again", is_flag=True, help="Pay for work that was submitted before.")
+@click.option("--dry-run", is_flag=True, help="Show the estimate and send nothing.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@json_option
+@with_console
+def submit(
+    console: Console,
+    names: tuple[str, ...],
+    every: bool,
+    prompts: BinaryIO | None,
+    change: str | None,
+    provider: str | None,
+    model: str | None,
+    effort: Effort | None,
+    max_tokens: int | None,
+    price: str | None,
+    again: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Estimate proposal reviews or a file of prompts, ask, and send them."""
+    from opsx_host import batch
+    from opsx_render import batch as render
+
+    if sum(map(bool, (names, every, prompts))) != 1 or (change and not prompts):
+        raise Misuse("batch.what_to_submit")
+    vendor = batch.providers(os.environ)[batch.provider_name(provider, model, os.environ)]
+    market, _ = Sources([vendor.name]).market(console.places)
+    choice = batch.choose(
+        market, vendor.name, review=not prompts, model=model, effort=effort, price=price
+    )
+    planner = batch.Planner(console.bench, vendor, choice, max_tokens, again)
+    if prompts:
+        plan = planner.prompts(prompts, getattr(prompts, "name", "-"), change)
+    else:
+        plan = planner.reviews(names)
+    data = render.estimate_json(plan.estimate) | {"warnings": console.warn(plan.estimate.warnings)}
+    click.echo(render.estimate_text(console.voice, plan.estimate), err=as_json)
+
+    def tell(sent: "Batch | None") -> None:
+        if as_json:
+            console.print_json({"id": sent and sent.id, **data})
+        elif sent:
+            console.say("batch.submitted", id=sent.id)
+        else:
+            console.say("batch.dry_run")
+
+    if dry_run:
+        return tell(None)
+    vendor.connect()
+    if not yes:
+        click.echo(console.voice.say("batch.ask"), nl=False, err=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes", "是"):
+            raise Refusal("batch.declined")
+    return batch.submit(console.bench, vendor, plan, tell)
+
+
+@group.command()
+@click.argument("ids", metavar="[BATCH]...", nargs=-1)
+@wait_option
+@json_option
+@with_console
+def status(console: Console, ids: tuple[str, ...], wait: bool, as_json: bool) -> None:
+    """Show these batches, or else the outstanding ones and the last few."""
+    from opsx_host import batch
+
+    shown = _named(console, ids)
+    if not ids:
+        known = batch.batches(console.bench)
+        shown = [it for it in known if it.closed][-_SHOWN_CLOSED:]
+        shown += [it for it in known if not it.closed]
+    follower = _follower(console)
+    seen = [batch.Sighting(it) if it.closed else follower.look(it) for it in shown]
+    _show(console, _awaited(console, follower, seen) if wait else seen, as_json)
+
+
+@group.command()
+@click.argument("ids", metavar="[BATCH]...", nargs=-1)
+@click.option("--output", "-o", type=click.Path(path_type=Path), help="Write results here.")
+@wait_option
+@json_option
+@with_console
+def collect(
+    console: Console, ids: tuple[str, ...], output: Path | None, wait: bool, as_json: bool
+) -> None:
+    """Book and show the results of these batches, or else of the outstanding ones."""
+    from opsx_host import batch
+    from opsx_render import batch as render
+
+    bench, follower = console.bench, _follower(console)
+    wanted = _named(console, ids) or [it for it in batch.batches(bench) if not it.closed]
+    if not wanted:
+        raise Refusal("batch.nothing_to_collect")
+    output = None if output == Path("-") else output
+    if output:
+        batch.check_output(output, [it.id for it in wanted])
+    seen = [follower.look(it) for it in wanted]
+    done, problems = [], []
+    for it in _awaited(console, follower, seen) if wait else seen:
+        try:
+            if not it.progress:
+                raise Refusal("batch.problem", problem=it.problem)
+            vendor = follower.provider(it.batch)
+            done.append((it.batch, batch.collect(bench, vendor, it.batch, it.progress)))
+        except Refusal as refusal:
+            problems.append(refusal.notice)
+    harvests = [harvest for _, harvest in done]
+    warnings = console.warn([*(notice for it in harvests for notice in it.notices), *problems])
+    piped = not (output or as_json) and any(it.purpose == "prompts" for it in harvests)
+    if output and harvests:
+        batch.check_output(output, [it.batch for it in harvests])
+        batch.write_output(output, render.result_lines(harvests))
+    if as_json:
+        collected = [render.harvest_json(it) for it in harvests]
+        console.print_json({"batches": collected, "warnings": warnings})
+    elif piped:
+        for line in render.result_lines([it for it in harvests if it.purpose == "prompts"]):
+            click.echo(line)
+    for collected_batch, harvest in done:
+        batch.close(bench, collected_batch, harvest)
+        if not as_json:
+            click.echo(render.harvest_text(console.voice, harvest), err=piped)
+    if problems or not any(it.succeeded for it in harvests):
+        raise SystemExit(1)
+
+
+@group.command()
+@click.argument("id", metavar="BATCH")
+@click.option("--forget", is_flag=True, help="Only stop counting it here. It is not cancelled.")
+@json_option
+@with_console
+def cancel(console: Console, id: str, forget: bool, as_json: bool) -> None:
+    """Stop a batch. What has finished is still billed, and can be collected."""
+    from opsx_host import batch
+
+    found = batch.find(console.bench, id)
+    if found.collected:
+        raise Refusal("batch.already_collected", id=found.id)
+    if forget:
+        seen = batch.Sighting(batch.drop(console.bench, found))
+    else:
+        seen = _follower(console).cancel(found)
+    console.warn([Notice("batch.forgot" if forget else "batch.cancelled", id=seen.batch.id)])
+    _show(console, [seen], as_json)
+
+
+@group.command()
+@click.argument("attempt")
+@click.argument("id", metavar="BATCH")
+@json_option
+@with_console
+def adopt(console: Console, attempt: str, id: str, as_json: bool) -> None:
+    """Name the batch that an unconfirmed attempt created."""
+    _show(console, [_follower(console).adopt(_named(console, [attempt])[0], id)], as_json)
+
+
+def _named(console: Console, ids: Sequence[str]) -> list["Batch"]:
+    from opsx_host.batch import find
+
+    return list({it.id: it for it in (find(console.bench, id) for id in ids)}.values())
+
+
+def _follower(console: Console) -> "Follower":
+    from opsx_host.batch import Follower, providers
+
+    return Follower(console.bench, providers(os.environ))
+
+
+def _show(console: Console, seen: Sequence["Sighting"], as_json: bool) -> None:
+    from opsx_render import batch as render
+
+    rows = [it.row for it in seen]
+    if not as_json:
+        click.echo(render.rows_text(console.voice, rows))
+    warnings = console.warn({console.voice.tell(it.problem): None for it in seen if it.problem})
+    if as_json:
+        console.print_json({"batches": [render.row_json(it) for it in rows], "warnings": warnings})
+    if warnings:
+        raise SystemExit(1)
+
+
+def _awaited(
+    console: Console, follower: "Follower", seen: Sequence["Sighting"]
+) -> Sequence["Sighting"]:
+    import rich.console
+    from rich import progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=rich.console.Console(stderr=True)) as bar:
+        tasks = {n: bar.add_task("") for n, it in enumerate(seen) if it.progress or it.problem}
+        for latest in follower.watch(seen):
+            for n, task in tasks.items():
+                row = latest[n].row
+                label = f"{plain(row.id)} {console.voice.say(f'batch.state_{row.state}')}"
+                ended = row.succeeded + row.failed
+                bar.update(task, description=label, total=row.requests, completed=ended)
+    return latest
+
+
+COMMANDS = (group,)

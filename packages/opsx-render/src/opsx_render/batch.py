@@ -1,0 +1,248 @@
+"""A batch's estimate, state and results, as text and JSON. Money is in billionths of a dollar."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+import attrs
+
+from opsx_render._voice import Notice, Voice, plain
+from opsx_render.costs import count, money
+from opsx_render.prompts import finding_line
+
+_NANO = 10**9
+_TOKENS = ("input", "output", "cache_read", "cache_write")
+_SHOWN_FAILURES = 5
+_READY = ("ended", "expired", "cancelled", "failed")
+
+
+@attrs.frozen
+class Share:
+    """One work item's part of an estimate."""
+
+    change: str | None
+    requests: int
+    most: int
+
+
+@attrs.frozen(kw_only=True)
+class Estimate:
+    """What a batch costs if no cache is hit and each request writes all that it may."""
+
+    provider: str
+    model: str
+    effort: str | None
+    purpose: str
+    input: int
+    output: int
+    shares: tuple[Share, ...]
+    warnings: tuple[Notice, ...] = ()
+
+
+@attrs.frozen(kw_only=True)
+class BatchRow:
+    """How a batch stands. `billed` is known once it is collected."""
+
+    id: str
+    provider: str
+    model: str
+    purpose: str
+    changes: tuple[str, ...]
+    submitted: float
+    state: str
+    requests: int
+    succeeded: int
+    failed: int
+    estimate: int
+    billed: int | None
+    error: str
+
+
+@attrs.frozen
+class Remark:
+    """One finding of a review."""
+
+    severity: str
+    message: str
+    file: str | None
+
+
+@attrs.frozen
+class Review:
+    """A review's outcome. One that is `stale` read documents that have changed since."""
+
+    outcome: str
+    summary: str
+    findings: tuple[Remark, ...]
+
+
+@attrs.frozen
+class Result:
+    """What became of one request. `tokens` are input, output, cache reads and cache writes."""
+
+    id: str
+    change: str | None
+    status: str
+    text: str
+    error: str
+    model: str | None = None
+    tokens: tuple[int, int, int, int] = (0, 0, 0, 0)
+    billed: int = 0
+    review: Review | None = None
+
+
+@attrs.frozen
+class Harvest:
+    """A batch's results in the order of its requests. `booked` counts the costs that were new."""
+
+    batch: str
+    purpose: str
+    results: tuple[Result, ...]
+    booked: int
+    notices: tuple[Notice | str, ...] = ()
+
+    @property
+    def succeeded(self) -> int:
+        """How many requests have a whole answer."""
+        return sum(result.status == "ok" for result in self.results)
+
+    @property
+    def billed(self) -> int:
+        """What the batch cost."""
+        return sum(result.billed for result in self.results)
+
+
+def estimate_text(voice: Voice, estimate: Estimate) -> str:
+    """Word what is about to be bought."""
+    shares, model = estimate.shares, f"{estimate.provider}/{estimate.model}"
+    return "\n".join(
+        [
+            voice.say(
+                f"batch.plan_{estimate.purpose}",
+                requests=f"{sum(share.requests for share in shares):,}",
+                model=f"{model}:{estimate.effort}" if estimate.effort else model,
+            ),
+            *(
+                f"  {voice.say('batch.share', item=share.change, most=money(share.most))}"
+                for share in shares
+                if share.change
+            ),
+            voice.say("batch.tokens", input=count(estimate.input), output=count(estimate.output)),
+            voice.say("batch.estimate", most=money(sum(share.most for share in shares))),
+        ]
+    )
+
+
+def estimate_json(estimate: Estimate) -> dict[str, object]:
+    """Give an estimate as data."""
+    return {
+        "provider": estimate.provider,
+        "model": estimate.model,
+        "effort": estimate.effort,
+        "purpose": estimate.purpose,
+        "requests": sum(share.requests for share in estimate.shares),
+        "input": estimate.input,
+        "max_output": estimate.output,
+        "estimate_usd": sum(share.most for share in estimate.shares) / _NANO,
+        "items": [
+            {"change": share.change, "requests": share.requests, "estimate_usd": share.most / _NANO}
+            for share in estimate.shares
+        ],
+    }
+
+
+def rows_text(voice: Voice, rows: Sequence[BatchRow]) -> str:
+    """List batches, a paragraph each, because their ids leave no room for columns."""
+    return "\n\n".join("\n  ".join(_row(voice, row)) for row in rows) or voice.say("batch.none")
+
+
+def row_json(row: BatchRow) -> dict[str, object]:
+    """Give a batch's state as data."""
+    return attrs.asdict(row, filter=attrs.filters.exclude("estimate", "billed")) | {
+        "submitted": datetime.fromtimestamp(row.submitted, UTC).isoformat(timespec="seconds"),
+        "estimate_usd": row.estimate / _NANO,
+        "usd": None if row.billed is None else row.billed / _NANO,
+    }
+
+
+def harvest_text(voice: Voice, harvest: Harvest) -> str:
+    """Word each review, or the first failures among prompts, and the sum."""
+    shown = harvest.results
+    if harvest.purpose == "prompts":
+        shown = tuple(result for result in shown if result.status != "ok")[:_SHOWN_FAILURES]
+    tally = [
+        Notice("batch.tally", number=f"{number:,}", status=Notice(f"batch.status_{status}"))
+        for status, number in Counter(result.status for result in harvest.results).most_common()
+    ]
+    key = "batch.booked_before" if harvest.billed and not harvest.booked else "batch.booked"
+    return "\n".join(
+        [
+            *(line for result in shown for line in _result(voice, harvest, result)),
+            voice.say(key, id=harvest.batch, tally=tally, billed=money(harvest.billed)),
+        ]
+    )
+
+
+def harvest_json(harvest: Harvest) -> dict[str, object]:
+    """Give a batch's results as data."""
+    return {
+        "id": harvest.batch,
+        "purpose": harvest.purpose,
+        "succeeded": harvest.succeeded,
+        "failed": len(harvest.results) - harvest.succeeded,
+        "usd": harvest.billed / _NANO,
+        "newly_booked": harvest.booked,
+        "results": [_result_json(harvest, result) for result in harvest.results],
+    }
+
+
+def result_lines(harvests: Iterable[Harvest]) -> Iterator[str]:
+    """Write results as JSONL. It is ASCII, so no answer can steer a terminal or split a line."""
+    return (json.dumps(_result_json(it, result)) for it in harvests for result in it.results)
+
+
+def _row(voice: Voice, row: BatchRow) -> Iterator[str]:
+    state = Notice(f"batch.state_{row.state}")
+    yield voice.say("batch.row", id=row.id, state=state)
+    model, at = f"{row.provider}/{row.model}", datetime.fromtimestamp(row.submitted, UTC)
+    yield voice.say(f"batch.row_{row.purpose}", changes=row.changes, model=model, at=at)
+    yield voice.say(
+        "batch.row_counts",
+        succeeded=f"{row.succeeded:,}",
+        failed=f"{row.failed:,}",
+        requests=f"{row.requests:,}",
+        cost=Notice("batch.row_most", amount=money(row.estimate))
+        if row.billed is None
+        else Notice("batch.row_billed", amount=money(row.billed)),
+    )
+    if row.error:
+        yield plain(row.error)
+    if row.state in _READY:
+        yield voice.say("batch.row_ready", id=row.id)
+
+
+def _result(voice: Voice, harvest: Harvest, result: Result) -> Iterator[str]:
+    name = result.change if harvest.purpose == "review" else result.id
+    review = result.review
+    word = f"batch.outcome_{review.outcome}" if review else f"batch.status_{result.status}"
+    symbol = voice.symbol("success" if review and review.outcome == "approve" else "error")
+    yield f"{symbol} {voice.say('batch.result', name=name, outcome=Notice(word))}"
+    details = [review.summary, *map(finding_line, review.findings)] if review else [result.error]
+    yield from (f"  {plain(line)}" for line in details if line)
+
+
+def _result_json(harvest: Harvest, result: Result) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "id": result.id,
+        "batch": harvest.batch,
+        "status": result.status,
+        "text": result.text,
+        "error": result.error or None,
+        "model": result.model,
+        "usage": dict(zip(_TOKENS, result.tokens, strict=True)),
+        "usd": result.billed / _NANO,
+    }
+    if harvest.purpose == "review":
+        fields |= {"change": result.change, "review": result.review and attrs.asdict(result.review)}
+    return fields
