@@ -1,5 +1,7 @@
 """`opsx install`, `uninstall` and `doctor` against real omp."""
 
+import pytest
+
 
 def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     omp.opsx_yml("plan_providers: [plan]")
@@ -24,6 +26,18 @@ def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     assert not list((omp.home / ".omp" / "plugins").glob("node_modules/*"))
     assert not (omp.agent_dir / "opsx" / "plugin").exists()
     assert "not installed" in omp.opsx("uninstall").check().stdout
+
+
+@pytest.mark.xfail(strict=True, reason="a session's start does not call refresh_plugin")
+def test_a_start_mends_a_stale_plugin_and_asks_for_one_restart(planned_once):
+    coder = planned_once.agent_dir / "opsx" / "plugin" / "agents" / "coder.md"
+    current = coder.read_text()
+    coder.write_text(f"{current}From an older version.\n")
+
+    starts = [planned_once.prompt("hello").check() for _ in range(2)]
+
+    assert [start.stderr.count("Restart omp") for start in starts] == [1, 0]
+    assert coder.read_text() == current
 
 
 def test_doctor_names_the_fix_until_the_plugin_is_installed(omp):
