@@ -1,7 +1,5 @@
 """`opsx install`, `uninstall` and `doctor` against real omp."""
 
-import pytest
-
 
 def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     omp.opsx_yml("plan_providers: [plan]")
@@ -28,7 +26,6 @@ def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     assert "not installed" in omp.opsx("uninstall").check().stdout
 
 
-@pytest.mark.xfail(strict=True, reason="a session's start does not call refresh_plugin")
 def test_a_start_mends_a_stale_plugin_and_asks_for_one_restart(planned_once):
     coder = planned_once.agent_dir / "opsx" / "plugin" / "agents" / "coder.md"
     current = coder.read_text()
