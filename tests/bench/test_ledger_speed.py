@@ -5,6 +5,7 @@ opening the ledger to the finished text. Memory is the peak of a fresh process t
 budgets, reports and exports.
 """
 
+import json
 import subprocess
 import sys
 import time
@@ -100,7 +101,11 @@ def test_any_report_takes_300_ms(grown, by, capsys):
         Scope(project=PROJECT, since=date(2026, 2, 1)),
         Scope(project=PROJECT, item="change-500"),
     )
-    forms = {"text": lambda report: cost_text(Voice(), report), "json": cost_json, "csv": cost_csv}
+    forms = {
+        "text": lambda report: cost_text(Voice(), report),
+        "json": lambda report: json.dumps(cost_json(report)),
+        "csv": cost_csv,
+    }
     worst = {
         name: max(min(once(scope, draw) for _ in range(5)) for scope in scopes)
         for name, draw in forms.items()

@@ -1,5 +1,6 @@
 """`opsx cost`."""
 
+import json
 import os
 from contextlib import closing
 from datetime import date
@@ -48,7 +49,9 @@ def cost(
         report = cost_report(ledger, scope, by)
     if as_json:
         warnings = console.warn(cost_warnings(report))
-        console.print_json({**cost_json(report), "warnings": warnings})
+        # Python indents JSON at a quarter of the speed, and no one reads so many rows by eye.
+        indent = 2 if len(report.rows) < 1000 else None
+        click.echo(json.dumps({**cost_json(report), "warnings": warnings}, indent=indent))
     else:
         click.echo(cost_csv(report) if as_csv else cost_table(console.voice, report), nl=not as_csv)
         console.warn(cost_warnings(report))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from operator import attrgetter
 
 from opsx_host.errors import Misuse
 from opsx_host.ledger._entries import add
@@ -19,9 +20,11 @@ def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostRep
     """Sum costs by one dimension: days in order, anything else dearest first."""
     groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))
     rows = [CostRow(names[0], spend, *names[1:]) for names, spend in groups.items()]
-    rows.sort(key=lambda row: (row.name, row.agent))
+    # Stable sorts on plain keys, the least important first, are far quicker than one on tuples.
+    rows.sort(key=attrgetter("name"))
     if by != "day":
-        rows.sort(key=lambda row: (row.spend.billed, row.spend.value), reverse=True)
+        rows.sort(key=attrgetter("spend.value"), reverse=True)
+        rows.sort(key=attrgetter("spend.billed"), reverse=True)
     total = add(groups.values())
     models = store.totals(scope, ["model"]) if total.unpriced_calls else {}
     caveats = []
