@@ -8,10 +8,12 @@ from opsx_host.batch.port import Job, Provider
 from opsx_host.errors import Misuse
 from opsx_render import Notice
 
-LEAST_TOKENS, MOST_TOKENS = 16, 1_000_000
+_LEAST_TOKENS, _MOST_TOKENS = 16, 1_000_000
 
 # Anthropic's rule. It holds for both vendors, so that one file suits either.
 _ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+# A data frame writes `500.0` in a column that has gaps.
+_WHOLE = re.compile(r"([0-9]{1,7})(\.0)?")
 _FIELDS = ("id", "prompt", "system", "max_tokens")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_PROBLEMS = 10
@@ -69,12 +71,13 @@ def _job(line: str, place: str, max_tokens: int) -> Job:
     id, tokens = given.get("id", place), given.get("max_tokens", max_tokens)
     if type(id) not in (str, int) or not _ID.fullmatch(str(id)):
         raise Misuse("batch.bad_id", id=str(id)[:_LONGEST_QUOTE])
-    if type(tokens) is not int or not LEAST_TOKENS <= tokens <= MOST_TOKENS:
-        raise Misuse("batch.bad_max_tokens", least=LEAST_TOKENS, most=MOST_TOKENS)
+    whole = _WHOLE.fullmatch(str(tokens))
+    if not whole or not _LEAST_TOKENS <= int(whole[1]) <= _MOST_TOKENS:
+        raise Misuse("batch.bad_max_tokens", least=_LEAST_TOKENS, most=_MOST_TOKENS)
     prompt, system = _text(given, "prompt"), _text(given, "system")
     if not prompt:
         raise Misuse("batch.no_prompt")
-    return Job(str(id), prompt, tokens, system)
+    return Job(str(id), prompt, int(whole[1]), system)
 
 
 def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from functools import cache
 
 from opsx_host.batch.port import Job
 from opsx_host.errors import Refusal
-from opsx_host.openspec import Change
+from opsx_host.openspec import Change, steady_documents
 from opsx_host.places import shipped
 from opsx_host.workflow import Bench, handover_text
 from opsx_render.batch_prompts import is_whole, review_card, reviewer_system
@@ -43,7 +43,9 @@ def _documents(bench: Bench, change: Change) -> str:
     pack, project = bench.pack(change), bench.project
     if is_whole(pack) or not project:
         return pack
-    return pack_text(change.name, project.context(), change.documents(), _LARGEST_PACK)
+    return pack_text(
+        change.name, project.context(), steady_documents(project, change), _LARGEST_PACK
+    )
 
 
 def _digest(pack: str) -> str:

@@ -36,7 +36,12 @@ def group() -> None:
 @click.option("--provider", type=click.Choice(["anthropic", "openai"], case_sensitive=False))
 @click.option("--model", metavar="ID", help="By default the critic's, or the default role's.")
 @click.option("--effort", type=click.Choice(_EFFORTS, case_sensitive=False))
-@click.option("--max-tokens", type=click.IntRange(16, 10**6), metavar="N", help="Output a request.")
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(16, 10**6),
+    metavar="N",
+    help="Most output tokens for each request.",
+)
 @click.option("--price", metavar="IN/OUT", help="List prices, in USD per million tokens.")
 @click.option("--again", is_flag=True, help="Pay for work that was submitted before.")
 @click.option("--dry-run", is_flag=True, help="Show the estimate and send nothing.")
@@ -67,6 +72,8 @@ def submit(
         raise Misuse("batch.what_to_submit")
     vendor = batch.providers(os.environ)[batch.provider_name(provider, model, os.environ)]
     market, _ = Sources([vendor.name]).market(console.places)
+    # A cap that cannot be read is not the cap that the user expects.
+    warnings = console.warn(map(str, market.setup.loaded.diagnostics))
     choice = batch.choose(
         market, vendor.name, review=not prompts, model=model, effort=effort, price=price
     )
@@ -75,12 +82,13 @@ def submit(
         plan = planner.prompts(prompts, getattr(prompts, "name", "-"), change)
     else:
         plan = planner.reviews(names)
-    data = render.estimate_json(plan.estimate) | {"warnings": console.warn(plan.estimate.warnings)}
+    warnings += console.warn(plan.estimate.warnings)
     click.echo(render.estimate_text(console.voice, plan.estimate), err=as_json)
 
     def tell(sent: "Batch | None") -> None:
         if as_json:
-            console.print_json({"id": sent and sent.id, **data})
+            data = render.estimate_json(plan.estimate)
+            console.print_json({"id": sent and sent.id, **data, "warnings": warnings})
         elif sent:
             console.say("batch.submitted", id=sent.id)
         else:
