@@ -1,15 +1,42 @@
-"""Whatever happens to the sidecar, omp works and says so once."""
+"""Whatever happens to the sidecar or its files, omp works, says so once, and loses nothing."""
 
 import json
 import os
 import signal
+import sqlite3
+import sys
+import textwrap
+import time
+from contextlib import closing
 
-from harness import call
+import pytest
+
+from harness import call, fail, say, task
+from harness.changes import METERED, NAME, THIRTY_CENTS, add_change, done, items, on, spend
 
 
 def use_interpreter(world, path):
     settings = world.agent_dir / "opsx" / "plugin" / "bridge" / "install.json"
     settings.write_text(json.dumps({**json.loads(settings.read_text()), "python": str(path)}))
+
+
+def use_wrapper(world, body):
+    """Put a shell script in the interpreter's place. `$SIDECAR` in it starts the real one."""
+    script = world.root / "wrapper"
+    header = f"#!/bin/sh\ncd '{world.root}'\nSIDECAR='{sys.executable} -I -m opsx_host.wire'\n"
+    script.write_text(header + textwrap.dedent(body))
+    script.chmod(0o755)
+    use_interpreter(world, script)
+
+
+def writes(*names):
+    return [call("write", path=name, content=name) for name in names]
+
+
+def assert_nothing_lost(world, *names):
+    assert all((world.project / name).read_text() == name for name in names)
+    assert spend(world)["total"]["calls"] == len(world.server.turns)
+    assert world.processes() == {}
 
 
 def sidecars(world):
@@ -50,3 +77,160 @@ def test_a_plugin_that_is_loaded_twice_has_one_sidecar(planned):
         assert len(sidecars(planned)) == 1
 
     assert rpc.stderr.count("planner →") == 1
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
+def test_a_sidecar_that_fails_in_mid_turn_loses_no_tool_call_and_no_cost(planned, how):
+    def strike(request):
+        [pid] = sidecars(planned)
+        os.kill(pid, how)
+        return writes("two")[0]
+
+    on(planned, "main").reply(*writes("one"), task("Go.", agent="coder"), say("ok"))
+    on(planned, "coder").reply(strike, done())
+
+    result = planned.prompt("go").check()
+
+    assert result.stderr.count("the sidecar is down") == 1
+    assert len({request.selector for request in planned.server.subagents}) == 1
+    assert planned.server.subagents[1].sections.extends(planned.server.subagents[0].sections)
+    assert_nothing_lost(planned, "one", "two")
+
+
+def test_garbage_on_the_sidecars_output_is_one_warning(planned_once):
+    use_wrapper(
+        planned_once,
+        """
+        [ -e once ] && exec $SIDECAR
+        touch once
+        exec 3<&0
+        (until [ -e now ]; do sleep 0.05; done; echo 'not { json'; rm now) &
+        exec $SIDECAR <&3
+        """,
+    )
+
+    def garble(request):
+        (flag := planned_once.root / "now").touch()
+        while flag.exists():
+            time.sleep(0.05)
+        return writes("one")[0]
+
+    planned_once.server.on().reply(garble, *writes("two"))
+
+    result = planned_once.prompt("go").check()
+
+    assert result.stderr.count("it wrote something that is no reply") == 1
+    assert_nothing_lost(planned_once, "one", "two")
+
+
+def test_a_protocol_mismatch_is_one_warning_and_its_costs_arrive_after_the_fix(planned_once):
+    world = planned_once
+    use_wrapper(world, """echo '{"id":0,"protocol":99}'; exec cat >/dev/null""")
+    on(world, "main").reply(*writes("one"), task(f"change: {NAME}", agent="coder"), say("ok"))
+
+    result = world.prompt("go").check()
+    use_interpreter(world, sys.executable)
+    world.prompt("again").check()
+
+    assert result.stderr.count("the sidecar is down (it speaks protocol 99") == 1
+    assert_nothing_lost(world, "one")
+    assert spend(world, "--change", NAME)["total"]["calls"] == 1
+    assert not any((world.agent_dir / "opsx" / "unsent").iterdir())
+
+
+def test_a_shut_gate_stays_shut_while_the_sidecar_is_down(planned):
+    world = add_change(planned)
+    world.set_models(METERED)
+    world.opsx_yml("budget: {usd: 0.25}\n", project=True)
+    use_wrapper(world, "[ -e once ] && exit 1; touch once; exec $SIDECAR")
+    world.server.on().reply(call("read", path="openspec", usage=THIRTY_CENTS), loop=True)
+
+    with world.rpc() as rpc:
+        rpc.prompt(f"work on {NAME}")
+        os.kill(*sidecars(world), signal.SIGKILL)
+        rpc.prompt("more")
+        rpc.prompt("and more")
+
+    assert len(world.server.turns) == len(items(world)) == 1
+    assert sum("the sidecar is down" in warning for warning in rpc.warnings) == 1
+
+
+def test_a_locked_ledger_is_one_warning_and_the_cap_still_binds(planned_once):
+    world = add_change(planned_once)
+    world.set_models(METERED)
+    world.opsx("budget", "set", "--usd", "1").check()
+    world.server.on().reply(call("write", path="one", content="one", usage=THIRTY_CENTS), loop=True)
+
+    with closing(sqlite3.connect(world.agent_dir / "opsx" / "ledger.db")) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        result = world.prompt(f"work on {NAME}")
+
+    assert result.stderr.count("locked") == 1
+    assert len(world.server.turns) == 4
+    assert_nothing_lost(world, "one")
+
+
+def test_a_read_only_ledger_is_one_warning(planned_once):
+    world = add_change(planned_once)
+    world.opsx("budget", "set", "--usd", "1").check()
+    ledger = world.agent_dir / "opsx" / "ledger.db"
+    ledger.chmod(0o444)
+    # In a user namespace with no ids mapped, even root obeys a file's mode.
+    use_wrapper(world, "exec unshare --user $SIDECAR")
+    world.server.on().reply(*writes("one", "two"))
+
+    result = world.prompt("go").check()
+    for path in ledger.parent.glob("ledger.db*"):
+        path.chmod(0o644)
+
+    assert result.stderr.count("read-only") == 1
+    assert_nothing_lost(world, "one", "two")
+
+
+def test_a_usage_endpoint_that_hangs_is_one_warning(planned_once):
+    planned_once.set_usage("plan", hang=True)
+    on(planned_once, "main").reply(*writes("one"), task("Go.", agent="coder"), say("ok"))
+
+    result = planned_once.prompt("go").check()
+
+    assert result.stderr.count("quota") == 1
+    assert planned_once.server.main[0].selector == "plan/glm-5.2"
+    assert_nothing_lost(planned_once, "one")
+
+
+def test_a_damaged_agent_db_is_one_warning(planned_once):
+    world = planned_once
+    world.opsx_yml("speed_aware: {enabled: true}\n", project=True)
+    world.prompt("make the database").check()
+    with closing(sqlite3.connect(world.agent_dir / "agent.db")) as database:
+        [(page,)] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'model_perf'")
+        [(size,)] = database.execute("PRAGMA page_size")
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with (world.agent_dir / "agent.db").open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    world.server.on().reply(*writes("one"))
+
+    result = world.prompt("go").check()
+
+    assert result.stderr.count("agent.db") == 1
+    assert world.server.main[-1].selector == "plan/glm-5.2"
+    assert_nothing_lost(world, "one")
+
+
+def test_no_secret_and_no_system_prompt_reaches_the_sidecar_or_the_ledger(planned_once):
+    world = planned_once
+    key, pasted = "zq81-Wv0e3-Hh77-provider", "sk-ant-api03-Zx81aaaaaaaaaaaaaaaa"
+    world.env["SHOP_TOKEN"] = "otter-0123456789"
+    world.set_models(keys={"plan": key, "metered": key})
+    use_wrapper(world, "env > heard; tee -a heard | $SIDECAR")
+    on(world, "main").reply(task(f"Use {pasted}.", agent="coder"), fail(400, f"Bad key: {key}."))
+    on(world, "coder").reply(call("bash", command="echo $SHOP_TOKEN"), done(f"I used {pasted}."))
+
+    world.prompt(f"my key is {pasted}")
+
+    heard = (world.root / "heard").read_text() + world.opsx("ledger", "export").stdout
+    assert all(part in heard for part in ("my key is [secret]", "I used [secret]", "Bad key"))
+    assert "otter-0123456789" in world.server.subagents[1].last
+    for secret in (key, pasted, "otter-0123456789", "You are the coder"):
+        assert secret not in heard

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from opsx_catalog import read_models, read_usage
 from opsx_host.cli import main
+from opsx_host.ledger import open_ledger
 from opsx_host.session import Plugin, effects, events
 
 MAIN = "main"
@@ -178,7 +179,9 @@ class Host:
         return [line.text for line in self.seen(effects.Log)]
 
     def _new_plugin(self):
-        return Plugin(lambda: self.now)
+        if hasattr(self, "plugin"):
+            self.plugin.close()
+        return Plugin(lambda: self.now, lambda places, _: open_ledger(places, {}))
 
     def _open(self, session, **fields):
         self.plugin.handle(session, events.Open(self.cwd, self.agent_dir, self.agent_db, **fields))
@@ -221,6 +224,7 @@ def host(tmp_path, monkeypatch, caplog):
     host = Host(tmp_path)
     monkeypatch.chdir(host.cwd)
     yield host
+    host.plugin.close()
     # The plugin turns a handler's exception into a warning, which must not let a test pass.
     # A test that provokes one calls `caplog.clear()`.
     crashes = [record for record in caplog.get_records("call") if record.exc_info]

@@ -28,6 +28,8 @@ class SpeedReader:
         self._clock = clock
         self._read_at: float | None = None
         self._measurements: list[_Measurement] = []
+        #: Whether the last read found the file corrupt, rather than missing, old or busy.
+        self.damaged = False
 
     def read(self, min_samples: float = 20) -> dict[str, float]:
         """Map `provider/id` to tokens per second, for the models with enough samples.
@@ -36,7 +38,11 @@ class SpeedReader:
         """
         now = self._clock()
         if self._read_at is None or not 0 <= now - self._read_at < _CACHE_SECONDS:
-            self._measurements = _query(self._path)
+            try:
+                self._measurements, self.damaged = _query(self._path), False
+            except sqlite3.Error as error:
+                self._measurements = []
+                self.damaged = not isinstance(error, sqlite3.OperationalError)
             self._read_at = now
         return {
             measurement.model: measurement.tokens_per_second
@@ -48,11 +54,8 @@ class SpeedReader:
 def _query(path: Path) -> list[_Measurement]:
     # Not `immutable=1`, which would miss what omp has only written to the write-ahead log.
     uri = f"{path.absolute().as_uri()}?mode=ro"
-    try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
-            rows = connection.execute(_QUERY).fetchall()
-    except sqlite3.Error:
-        return []
+    with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
+        rows = connection.execute(_QUERY).fetchall()
     return [
         _Measurement(model, as_number(samples) or 0.0, speed)
         for model, samples, speed in rows

@@ -4,9 +4,27 @@ from opsx_routing._continuity import may_switch
 from opsx_routing._difficulty import BANDS, Band, Difficulty, band_offset, classify
 from opsx_routing._outages import Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words
-from opsx_routing._scales import EFFORTS, TIERS, Effort, Tier, clamp_effort, is_below, shift
+from opsx_routing._scales import (
+    EFFORTS,
+    TIERS,
+    Effort,
+    Tier,
+    clamp_effort,
+    is_below,
+    raise_effort,
+    shift,
+)
 from opsx_routing._stall import StallWatch
-from opsx_routing._work import AGENTS, CRITICS, Agent, Target, WorkKind, work_kind, work_table
+from opsx_routing._work import (
+    AGENTS,
+    CRITICS,
+    Agent,
+    Target,
+    WorkKind,
+    cascade,
+    work_kind,
+    work_table,
+)
 
 __all__ = [
     "AGENTS",
@@ -28,10 +46,12 @@ __all__ = [
     "Tier",
     "WorkKind",
     "band_offset",
+    "cascade",
     "clamp_effort",
     "classify",
     "is_below",
     "may_switch",
+    "raise_effort",
     "role_tier",
     "scope_words",
     "shift",

@@ -32,3 +32,9 @@ def clamp_effort(effort: Effort, supported: Collection[str]) -> Effort | None:
         return effort
     within = [level for level in offered if EFFORTS.index(level) <= EFFORTS.index(effort)]
     return within[-1] if within else offered[0]
+
+
+def raise_effort(effort: Effort, supported: Collection[str]) -> Effort:
+    """Return the next effort above the one at which a model would run, if it has one."""
+    now = EFFORTS.index(clamp_effort(effort, supported) or effort)
+    return next((level for level in EFFORTS[now + 1 :] if level in supported), effort)

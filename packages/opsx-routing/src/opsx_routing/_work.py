@@ -67,3 +67,8 @@ def work_table(
 def work_kind(agent: Agent, asked: str | None = None) -> WorkKind:
     """Return the kind of work of a dispatch. A card cannot give an agent another's kind."""
     return next((kind for kind in _KINDS[agent] if kind == asked), _KINDS[agent][0])
+
+
+def cascade(profile: Profile, kind: WorkKind, rejections: int) -> int:
+    """Return how many tiers work rises after so many reviews in a row that did not approve."""
+    return rejections if (profile, kind) == ("cascade", "implementation") else 0

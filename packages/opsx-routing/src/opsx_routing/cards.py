@@ -70,9 +70,9 @@ def named_change(
     if named := read_card(request, is_name).change:
         return named
     words = _WORD.findall(request)
-    if request != prompt[:_HORIZON] and words:
-        if words[0] in existing or (request == words[0] and "-" in request and is_name(request)):
-            return str(words[0])
+    argument = str(words[0]) if words and request != prompt[:_HORIZON] else ""
+    if argument in existing or (argument == request and "-" in argument and is_name(argument)):
+        return argument
     found = {name for name in _INLINE.findall(request) if name in existing}
     found = found or {word for word in words if "-" in word and word in existing}
     return found.pop() if len(found) == 1 else None

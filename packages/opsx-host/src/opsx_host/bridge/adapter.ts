@@ -1,5 +1,7 @@
 // Every difference between omp 18.2 and 18.3, and every reach past the extension API.
 
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import type {
   AgentSession,
   ExtensionAPI,
@@ -30,7 +32,12 @@ interface Registry183 {
 
 interface Auth183 {
   usage: { invalidate(): Promise<void> };
+  oauth: { identity(provider: string, session: string): object | undefined };
 }
+
+// The parts of a subagent's system prompt that differ from one dispatch to the next.
+const BATCH_SECTIONS = /\n§ (?:Context|Plan)\n[\s\S]*(?=\n§ Coop\n)/;
+const PEERS_SECTION = /\n# Peers\n[\s\S]*(?=\n§ Completion\n)/;
 
 export class Adapter {
   private constructor(
@@ -89,6 +96,55 @@ export class Adapter {
   models(ctx: ExtensionContext) {
     const scoped = this.agent(ctx)?.session?.scopedModels ?? [];
     return scoped.length ? scoped.map((entry) => entry.model) : ctx.modelRegistry.getAvailable();
+  }
+
+  skills(ctx: ExtensionContext): string[] | null {
+    return this.agent(ctx)?.session?.skills.map((skill) => skill.name) ?? null;
+  }
+
+  inPlanMode(ctx: ExtensionContext): boolean {
+    return this.agent(ctx)?.session?.getPlanModeState()?.enabled ?? false;
+  }
+
+  /** Who is logged in for this session. omp does not say which of several API keys it used. */
+  account(ctx: ExtensionContext, provider: string): object | undefined {
+    const auth = ctx.modelRegistry.authStorage;
+    const session = this.agent(ctx)?.session?.sessionId ?? ctx.sessionManager.getSessionId();
+    return this.registry
+      ? (auth as unknown as Auth183).oauth.identity(provider, session)
+      : auth.getOAuthAccountIdentity(provider, session);
+  }
+
+  splitDispatch(system: string[]): { stable: string[]; moved: string } {
+    const moved: string[] = [];
+    const take = (section: string) => {
+      moved.push(section.trim());
+      return "";
+    };
+    const stable = system.map((block) =>
+      block.startsWith("§ Role\n")
+        ? block.replace(BATCH_SECTIONS, take).replace(PEERS_SECTION, take)
+        : block,
+    );
+    return { stable, moved: moved.join("\n\n") };
+  }
+
+  /** The files that a tool call would write. Addresses such as `local://` are no files of ours. */
+  writtenPaths(ctx: ExtensionContext, tool: string, input: object): string[] {
+    if (!["write", "edit", "ast_edit"].includes(tool)) return [];
+    const { path, paths } = input as { path?: unknown; paths?: unknown };
+    const matched = this.agent(ctx)?.session?.getToolByName(tool)?.matcherPaths?.(input);
+    return [path, paths, matched]
+      .flat()
+      .filter((name) => typeof name === "string")
+      .map((name) => name.replace(/^\[(.*?)(#\w{4})?\]$/, "$1").replace(/^file:\/\//, ""))
+      .filter((name) => !/^[a-z][\w+.-]+:\//i.test(name))
+      .map((name) => resolve(ctx.cwd, name.replace(/^~(?=[\\/])/, homedir())));
+  }
+
+  /** omp ends a command's output with how long it took. */
+  withoutTiming(output: string): string {
+    return output.replace(/^Wall time: .*$/m, "");
   }
 
   async forgetUsage(ctx: ExtensionContext): Promise<void> {

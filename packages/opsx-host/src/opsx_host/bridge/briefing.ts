@@ -12,6 +12,7 @@ const USAGE_WAIT_MS = 2_000;
 export class Briefing {
   #usage: object[] = [];
   #fetching: Promise<unknown> | undefined;
+  #late = false;
   #sent: { to: Sidecar; rows: string } | undefined;
 
   constructor(
@@ -34,12 +35,15 @@ export class Briefing {
           .catch(() => {})
           .finally(() => {
             if (this.#fetching === fetching) this.#fetching = undefined;
+            this.#late = false;
           }),
         new Promise((resolve) => setTimeout(resolve, USAGE_WAIT_MS).unref()),
       ]);
       this.#fetching = fetching;
     }
-    await this.#fetching;
+    const awaited = this.#fetching;
+    await awaited;
+    this.#late = this.#fetching === awaited;
   }
 
   async event(ctx: ExtensionContext, sidecar: Sidecar): Promise<Event> {
@@ -55,6 +59,7 @@ export class Briefing {
       type: "facts",
       models: known ? null : rows,
       usage: this.#usage,
+      usage_late: this.#late,
       oauth: oauthProviders(ctx, models),
       same_keys: await sameKeys(ctx, (await sidecar.hello).compare_keys),
       symbols: symbolsOf(ctx),

@@ -1,7 +1,11 @@
 // Slash commands. The sidecar parses their arguments and words their output.
 
-import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { notify } from "./effects";
+import type {
+  ExtensionAPI,
+  ExtensionCommandContext,
+  ExtensionContext,
+} from "@oh-my-pi/pi-coding-agent";
+import { notify, tell } from "./effects";
 import { agentsOf, nameOf, rowsOf } from "./facts";
 import { find } from "./protocol";
 import type { Thread } from "./thread";
@@ -23,14 +27,19 @@ export function registerCommands(
       getArgumentCompletions: complete as unknown as () => null,
       handler: async (text, ctx) => {
         const thread = threadOf(ctx);
-        if (thread) await run(thread, name, text);
+        if (thread) await run(thread, ctx, name, text);
       },
     });
   }
 }
 
-async function run(thread: Thread, name: string, text: string): Promise<void> {
-  const { ctx, adapter } = thread;
+async function run(
+  thread: Thread,
+  ctx: ExtensionCommandContext,
+  name: string,
+  text: string,
+): Promise<void> {
+  const { adapter } = thread;
   await thread.refreshUsage();
   const command = {
     type: "command",
@@ -38,12 +47,15 @@ async function run(thread: Thread, name: string, text: string): Promise<void> {
     text,
     model: nameOf(ctx.models.current()),
     agents: await agentsOf(adapter, ctx),
+    skills: adapter.skills(ctx),
   };
   const effects = await thread.send(command, { briefed: true });
   if (!effects) return notify(ctx, thread.supervisor.notice, "warning");
   const wanted = find(effects, "fetch")?.what;
   if (!wanted) return;
   if (wanted === "usage") await thread.refreshUsage(true);
+  if (wanted === "session" && (await ctx.newSession()).cancelled) return;
   const catalogue = wanted === "catalogue" ? rowsOf(ctx.modelRegistry.getAll()) : null;
-  await thread.send({ ...command, fetched: true, catalogue }, { briefed: true });
+  const again = await thread.send({ ...command, fetched: true, catalogue }, { briefed: true });
+  tell(thread.pi, again, { triggerTurn: false });
 }

@@ -1,6 +1,6 @@
 // Turns the sidecar's effects into host calls.
 
-import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionManager } from "@oh-my-pi/pi-coding-agent";
 import { nameOf } from "./facts";
 import type { Overrides } from "./overrides";
 import type { Effect, Level } from "./protocol";
@@ -21,6 +21,22 @@ export function notify(screen: ExtensionContext, text: string, level: Level): vo
   else process.stderr.write(`${text}\n`);
 }
 
+/** What the effects tell the model, as one message. */
+export function messageOf(effects: Effect[] | undefined, lead?: string) {
+  const told = (effects ?? []).map((effect) => effect.type === "tell" && effect.text);
+  const content = [lead, ...told].filter(Boolean).join("\n\n");
+  return content ? { customType: "opsx", content, display: false } : undefined;
+}
+
+export function tell(
+  pi: ExtensionAPI,
+  effects: Effect[] | undefined,
+  options: Parameters<ExtensionAPI["sendMessage"]>[1],
+): void {
+  const message = messageOf(effects);
+  if (message) pi.sendMessage(message, options);
+}
+
 export async function apply(effect: Effect, target: Target): Promise<void> {
   const { pi, ctx, overrides, screen } = target;
   switch (effect.type) {
@@ -32,6 +48,14 @@ export async function apply(effect: Effect, target: Target): Promise<void> {
       return;
     case "show_widget":
       return screen.ui.setWidget(effect.key, effect.lines.length ? effect.lines : undefined);
+    case "show_status":
+      return screen.ui.setStatus(effect.key, effect.text || undefined);
+    case "set_title": {
+      const session = screen.sessionManager as SessionManager;
+      const theirs = session.titleSource === "user" && session.getSessionName() !== effect.ours;
+      if (!theirs) await session.setSessionName(effect.title, "user");
+      return;
+    }
     case "set_roles":
       return overrides.setRoles(effect.roles);
     case "set_model":
@@ -44,7 +68,10 @@ export async function apply(effect: Effect, target: Target): Promise<void> {
     case "override":
       return overrides.set(effect.path, effect.entries);
     case "remember":
-      return pi.appendEntry(MEMORY_ENTRY, effect.state);
+      return void (screen.sessionManager as SessionManager).appendCustomEntry(
+        MEMORY_ENTRY,
+        effect.state,
+      );
   }
 }
 

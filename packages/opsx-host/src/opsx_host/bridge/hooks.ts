@@ -1,7 +1,10 @@
 // Which of omp's events the sidecar hears about, and in what shape.
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { messageOf } from "./effects";
 import { nameOf } from "./facts";
+import { find } from "./protocol";
+import { masked, plainWords } from "./secrets";
 import type { Thread } from "./thread";
 
 /** Wraps a hook so that it runs on the session's thread and can never throw into omp. */
@@ -23,19 +26,46 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     on(async (_event, thread) => void (await thread.send({ type: "end" }))),
   );
   pi.on(
-    "context",
-    on(async (_event, thread) => {
-      await thread.send({ type: "request", model: nameOf(thread.ctx.models.current()) });
+    "before_agent_start",
+    on(async (event, thread) => {
+      const isMain = thread === thread.root;
+      const effects = await thread.send({
+        type: "prompt",
+        text: isMain ? masked(event.prompt) : "",
+        plan_mode: thread.adapter.inPlanMode(thread.ctx),
+      });
+      const { system, hoisted } = thread.frame.apply(event.systemPrompt, find(effects, "instruct"));
+      return { systemPrompt: system, message: messageOf(effects, hoisted) };
     }),
+  );
+  pi.on(
+    "context",
+    on(async ({ messages }, thread) => {
+      const last = messages.findLast((message) => message.role === "assistant");
+      if (last) thread.meter.turn(thread.ctx, last);
+      const model = nameOf(thread.ctx.models.current());
+      const effects = await thread.send({ type: "request", model });
+      // Without a sidecar, a gate stays as it last was.
+      const { shut } = thread.root;
+      if (find(effects, "halt")) shut.add(thread.agent);
+      else if (effects) shut.delete(thread.agent);
+      if (shut.has(thread.agent) || (!effects && shut.has(null))) thread.ctx.abort();
+    }),
+  );
+  pi.on(
+    "before_provider_request",
+    on(async ({ payload }, thread) => thread.prefixes.saw(payload)),
   );
   pi.on(
     "message_end",
     on(async ({ message }, thread) => {
-      if (message.role !== "assistant" || message.stopReason === "aborted") return;
+      if (message.role !== "assistant") return;
+      thread.meter.turn(thread.ctx, message);
+      if (message.stopReason === "aborted") return;
       await thread.send({
         type: "response",
         model: `${message.provider}/${message.model}`,
-        error: message.stopReason === "error" ? (message.errorMessage ?? "") : null,
+        error: message.stopReason === "error" ? plainWords(message.errorMessage ?? "") : null,
         status: message.errorStatus ?? null,
       });
     }),

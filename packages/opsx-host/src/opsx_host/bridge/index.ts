@@ -8,11 +8,13 @@ import { registerCommands } from "./commands";
 import { type OnThread, registerHooks } from "./hooks";
 import { Supervisor } from "./supervisor";
 import { Thread } from "./thread";
+import { registerTools } from "./tools";
 
 /** What `opsx install` writes beside this file. */
 interface Install {
   python: string;
   commands: Record<string, string>;
+  note_tool: string;
 }
 
 interface Shared {
@@ -58,5 +60,6 @@ export default async function opsx(pi: ExtensionAPI): Promise<void> {
     }
   };
   registerHooks(pi, on);
+  registerTools(pi, on, install.note_tool, threadOf);
   registerCommands(pi, install.commands, (ctx) => (ctx ? threadOf(ctx) : shared.main));
 }

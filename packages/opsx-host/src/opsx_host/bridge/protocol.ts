@@ -19,11 +19,18 @@ export type Effect =
   | { type: "notify"; text: string; level: Level }
   | { type: "log"; text: string }
   | { type: "show_widget"; key: string; lines: string[] }
+  | { type: "show_status"; key: string; text: string }
+  | { type: "set_title"; title: string; ours: string | null }
+  | { type: "instruct"; texts: string[]; hoist: boolean }
+  | { type: "tell"; text: string }
+  | { type: "halt" }
+  | { type: "block"; reason: string }
+  | { type: "reply"; text: string; pointer: string | null }
   | { type: "set_roles"; roles: Record<string, string> }
   | { type: "set_model"; model: string; effort: string | null }
   | { type: "override"; path: string; entries: Record<string, unknown> }
   | { type: "remember"; state: unknown }
-  | { type: "fetch"; what: "usage" | "catalogue" }
+  | { type: "fetch"; what: "usage" | "catalogue" | "session" | "prefixes" }
   | { type: "offer"; values: string[] };
 
 /** The first effect of one type, for those that answer a hook instead of calling the host. */

@@ -4,6 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { type Effect, type Event, type Hello, PROTOCOL } from "./protocol";
+import { environment } from "./secrets";
 
 // omp gives a handler 30 s, and blocks the tool if a `tool_call` handler overruns.
 const PATIENCE_MS = 10_000;
@@ -23,7 +24,10 @@ export class Sidecar {
   #lastId = HELLO_ID;
 
   constructor(python: string, log: (line: string) => void) {
-    const child = spawn(python, ["-I", "-m", "opsx_host.wire"], { windowsHide: true });
+    const child = spawn(python, ["-I", "-m", "opsx_host.wire"], {
+      windowsHide: true,
+      env: environment(),
+    });
     this.#child = child;
     child.on("error", (error) => this.#fail(error.message));
     child.on("close", (code, signal) => this.#fail(`it exited with ${signal ?? code}`));

@@ -6,15 +6,36 @@ import type { Adapter } from "./adapter";
 import { Briefing } from "./briefing";
 import { apply, MEMORY_ENTRY, notify } from "./effects";
 import { nameOf } from "./facts";
+import { Frame } from "./frame";
+import { Meter } from "./meter";
 import { Overrides } from "./overrides";
-import type { Effect, Event } from "./protocol";
+import { Prefixes } from "./prefix";
+import { type Effect, type Event, find } from "./protocol";
+import { masked } from "./secrets";
 import type { Sidecar } from "./sidecar";
 import type { Supervisor } from "./supervisor";
+import { type Letter, Unsent } from "./unsent";
+
+// The events before which omp's own records are searched for uses.
+const SWEEPING = ["request", "idle", "end", "command"];
 
 export class Thread {
   readonly root: Thread;
   readonly briefing: Briefing;
+  readonly meter: Meter;
+  readonly frame: Frame;
+  readonly prefixes = new Prefixes();
+  /** The sessions of its subagents, by the id that a `task` result gives them. */
+  readonly children = new Map<string, string>();
+  /** In a main session: the agents whose last request was halted. Its own name is null. */
+  readonly shut = new Set<string | null>();
+  /** The name of a subagent's agent. */
+  agent: string | null = null;
   readonly #overrides: Overrides;
+  readonly #unsent: Unsent;
+  /** In a main session: the threads whose uses are waiting for a sidecar. */
+  readonly #owing = new Set<Thread>();
+  #paying: Promise<unknown> = Promise.resolve();
   /** Why the session began, until a sidecar has been told. */
   #reason: string | undefined = "start";
   #introduced: { to: Sidecar; id: string; done: Promise<void>; stale?: true } | undefined;
@@ -29,6 +50,14 @@ export class Thread {
     this.root = parent?.root ?? this;
     this.#overrides = new Overrides(adapter, adapter.settings(ctx));
     this.briefing = parent?.briefing ?? new Briefing(adapter, this.#overrides);
+    this.meter = new Meter(adapter);
+    this.frame = new Frame(adapter);
+    this.#unsent = new Unsent(adapter.host.getAgentDir());
+    if (!parent) return;
+    const record = adapter.agent(ctx);
+    const init = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "session_init");
+    this.agent = init?.agent ?? record?.displayName ?? "task";
+    if (record) parent.children.set(record.id, this.id);
   }
 
   get id(): string {
@@ -37,8 +66,11 @@ export class Thread {
 
   async begin(reason: string): Promise<void> {
     this.#reason = reason;
+    this.meter.restart();
+    this.frame.restart();
+    this.shut.clear();
     if (this.#introduced) this.#introduced.stale = true;
-    await this.refreshUsage();
+    if (!this.parent) await this.refreshUsage();
     await this.#run((sidecar) => this.#introduce(sidecar));
   }
 
@@ -47,14 +79,44 @@ export class Thread {
   }
 
   /** Send an event and apply its effects. The result is undefined while the sidecar is down. */
-  send(event: Event, options: { briefed?: boolean } = {}): Promise<Effect[] | undefined> {
-    return this.#run(async (sidecar) => {
+  async send(event: Event, options: { briefed?: boolean } = {}): Promise<Effect[] | undefined> {
+    if (SWEEPING.includes(event.type)) this.meter.sweep(this.ctx);
+    const prefixes = this.prefixes.hold();
+    const effects = await this.#run(async (sidecar) => {
       await this.#introduce(sidecar);
+      for (const thread of new Set([...this.root.#owing, this]))
+        await thread.#pay(sidecar, prefixes);
       if (options.briefed) {
         await this.root.#exchange(sidecar, await this.briefing.event(this.root.ctx, sidecar));
       }
       return this.#exchange(sidecar, event);
     });
+    if (!effects && this.meter.outbox.length) {
+      this.root.#owing.add(this);
+      this.#unsent.keep(this.id, [...this.#openings(), [this.id, this.#used()]]);
+    }
+    return effects;
+  }
+
+  /** Deliver the uses in the outbox. No event overtakes them, so every gate sees their cost. */
+  #pay(sidecar: Sidecar, prefixes: () => object): Promise<void> {
+    const paid = this.#paying.then(async () => {
+      const count = this.meter.outbox.length;
+      if (!count) return;
+      const used = this.#used();
+      await this.#introduce(sidecar);
+      const effects = await this.#exchange(sidecar, used);
+      this.meter.outbox.splice(0, count);
+      if (this.root.#owing.delete(this)) this.#unsent.drop(this.id);
+      else if (find(effects, "fetch"))
+        await this.#exchange(sidecar, { type: "prefixes", ...prefixes() });
+    });
+    this.#paying = paid.catch(() => {});
+    return paid;
+  }
+
+  #used(): Event {
+    return { type: "used", uses: [...this.meter.outbox] };
   }
 
   #run<T>(work: (sidecar: Sidecar) => Promise<T>): Promise<T | undefined> {
@@ -73,30 +135,44 @@ export class Thread {
     const { ctx, adapter, parent } = this;
     if (previous) await sidecar.send(previous, { type: "end" });
     if (parent) await parent.#introduce(sidecar);
+    for (const name of parent ? [] : this.#unsent.waiting()) {
+      await sidecar.send(this.id, await this.briefing.event(ctx, sidecar));
+      await this.#unsent
+        .deliver(name, sidecar)
+        .catch((error) => this.pi.logger.warn(`opsx: ${error}`));
+    }
+    await this.#exchange(sidecar, this.#opening());
+    await this.root.#exchange(sidecar, await this.briefing.event(this.root.ctx, sidecar));
+    await this.#exchange(sidecar, {
+      type: "start",
+      reason: this.#reason ?? "restart",
+      has_history: ctx.sessionManager.getBranch().some((entry) => entry.type === "message"),
+      skills: adapter.skills(ctx),
+      model: nameOf(ctx.models.current()),
+    });
+    this.#reason = undefined;
+  }
+
+  #opening(): Event {
+    const { ctx, adapter, parent } = this;
     const entries = ctx.sessionManager.getBranch();
-    const init = entries.findLast((entry) => entry.type === "session_init");
     const memory = entries.findLast(
       (entry) => entry.type === "custom" && entry.customType === MEMORY_ENTRY,
     );
-    const agent = adapter.agent(ctx);
-    await this.#exchange(sidecar, {
+    return {
       type: "open",
       cwd: ctx.cwd,
       agent_dir: adapter.host.getAgentDir(),
       agent_db: getAgentDbPath(),
       parent: parent?.id ?? null,
-      agent: init?.agent ?? (parent ? agent?.displayName : null),
-      card: init?.task ?? "",
+      agent: this.agent,
+      card: masked(entries.findLast((entry) => entry.type === "session_init")?.task ?? ""),
       memory: memory?.type === "custom" ? memory.data : null,
-    });
-    await this.root.#exchange(sidecar, await this.briefing.event(this.root.ctx, sidecar));
-    await this.#exchange(sidecar, {
-      type: "start",
-      reason: this.#reason ?? "restart",
-      has_history: entries.some((entry) => entry.type === "message"),
-      model: nameOf(ctx.models.current()),
-    });
-    this.#reason = undefined;
+    };
+  }
+
+  #openings(): Letter[] {
+    return [...(this.parent ? this.parent.#openings() : []), [this.id, this.#opening()]];
   }
 
   async #exchange(sidecar: Sidecar, event: Event): Promise<Effect[]> {

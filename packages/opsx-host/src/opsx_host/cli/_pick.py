@@ -46,7 +46,7 @@ def pick(
     """Show which model each role and agent would get."""
     picker, problems = open_picker(console, sources, [*selectors, *["--china"] * china])
     selection = picking.select_all(picker)
-    problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection)])
+    problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
     warnings = console.warn(problems)
     if as_json:
         console.print_json(

@@ -41,7 +41,8 @@ def budget(
 ) -> None:
     """Show the caps. `set` replaces one, and `raise` adds to it."""
     if action:
-        rows = [workflow.move_cap(console.bench, change, usd, tokens, adding=action == "raise")]
+        item = workflow.known_item(console.bench, change)
+        rows = [workflow.move_cap(console.bench, item, usd, tokens, adding=action == "raise")]
     elif usd or tokens:
         raise Misuse("workflow.stray_amount")
     else:
@@ -93,7 +94,7 @@ def pack(console: Console, name: str, resume: bool, as_json: bool) -> None:
     if as_json:
         console.print_json({"change": name, **parts})
     else:
-        click.echo(multiline("\n\n".join(parts.values())))
+        click.echo(multiline("\n\n".join(part.rstrip("\n") for part in parts.values())))
 
 
 COMMANDS = (status, budget, attention, pack)

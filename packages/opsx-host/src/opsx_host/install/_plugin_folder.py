@@ -11,6 +11,7 @@ from opsx_host import __version__, omp
 from opsx_host.install._replace import replace
 from opsx_host.places import Places, shipped
 from opsx_render import Language, Notice, Voice
+from opsx_render.prompts import prompt
 
 NAME = "omp-opsx-addon"
 _COMMANDS = ("pick-model", "opsx")
@@ -107,7 +108,9 @@ def _files() -> dict[str, bytes]:
 
 def _settings(voice: Voice) -> bytes:
     commands = {name: voice.say(f"doctor.command_{name}") for name in _COMMANDS}
-    return json.dumps({"python": sys.executable, "commands": commands}, indent=2).encode()
+    return json.dumps(
+        {"python": sys.executable, "commands": commands, "note_tool": prompt("note_tool")}, indent=2
+    ).encode()
 
 
 def _read(folder: Path) -> dict[str, bytes]:

@@ -138,7 +138,7 @@ class Sqlite:
 
     def _open(self, path: Path | None) -> sqlite3.Connection:
         return sqlite3.connect(
-            path or ":memory:", self._wait, isolation_level=None, check_same_thread=False
+            path or ":memory:", timeout=self._wait, isolation_level=None, check_same_thread=False
         )
 
     def _prepare(self, connection: sqlite3.Connection) -> None:

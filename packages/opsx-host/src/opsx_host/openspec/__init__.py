@@ -2,7 +2,13 @@
 
 from opsx_host.openspec._change import Change
 from opsx_host.openspec._entries import Entry, Zone, keeps_everything
-from opsx_host.openspec._project import Project, find_project, is_change_name, pack_of
+from opsx_host.openspec._project import (
+    Project,
+    find_project,
+    is_change_name,
+    pack_of,
+    steady_documents,
+)
 from opsx_host.openspec._scratchpad import Scratchpad
 from opsx_host.openspec._tasks import (
     Progress,
@@ -27,6 +33,7 @@ __all__ = [
     "keeps_everything",
     "only_ticks_differ",
     "pack_of",
+    "steady_documents",
     "with_ticks_of",
     "without_ticks",
 ]

@@ -78,18 +78,22 @@ def is_change_name(text: str) -> bool:
 
 
 def pack_of(project: Project, change: Change) -> str:
-    """Compose a change's context pack, which ticking a task does not alter.
+    """Compose a change's context pack."""
+    return pack_text(change.name, project.context(), steady_documents(project, change))
+
+
+def steady_documents(project: Project, change: Change) -> list[Document]:
+    """List a change's documents in a form that ticking a task does not alter.
 
     Boxes outside the task lists stay as they are: there a tick records a choice, not progress.
     """
     lists = {path.relative_to(project.root).as_posix() for path in change.task_files()}
-    documents = [
+    return [
         Document(document.path, without_ticks(clean(document.text)))
         if document.text and document.path in lists
         else document
         for document in change.documents()
     ]
-    return pack_text(change.name, project.context(), documents)
 
 
 def _is_planned(folder: Path) -> bool:

@@ -3,14 +3,23 @@
 from opsx_host.picking._constraints import constrain, syntax_text
 from opsx_host.picking._explanation import explain
 from opsx_host.picking._market import Conditions, Market
+from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._overview import HostAgent, listed_agent, model_seat, overview, usage_rows
-from opsx_host.picking._picker import UNCONSTRAINED, Option, Pick, Picker
-from opsx_host.picking._selection import Selection, metered_notice, select_all, sentinels
+from opsx_host.picking._picker import UNCONSTRAINED, Picker, seat_of
+from opsx_host.picking._selection import (
+    Selection,
+    metered_notice,
+    metered_seats,
+    select_all,
+    sentinels,
+)
 from opsx_host.picking._setup import Setup
+from opsx_host.picking._steering import Evidence, Steering
 
 __all__ = [
     "UNCONSTRAINED",
     "Conditions",
+    "Evidence",
     "HostAgent",
     "Market",
     "Option",
@@ -18,12 +27,15 @@ __all__ = [
     "Picker",
     "Selection",
     "Setup",
+    "Steering",
     "constrain",
     "explain",
     "listed_agent",
     "metered_notice",
+    "metered_seats",
     "model_seat",
     "overview",
+    "seat_of",
     "select_all",
     "sentinels",
     "syntax_text",

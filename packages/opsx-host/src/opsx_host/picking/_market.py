@@ -7,6 +7,7 @@ import attrs
 
 import opsx_catalog as catalog
 from opsx_host.picking._setup import Setup
+from opsx_host.picking._steering import Steering
 from opsx_select import Candidate, Policy, Pool, screen
 
 
@@ -31,6 +32,7 @@ class Conditions:
     roles: Mapping[str, str | None] = attrs.field(factory=dict)
     #: The roles that a flag such as `--smol` holds.
     foreign_roles: frozenset[str] = frozenset()
+    steering: Steering = attrs.field(factory=Steering)
 
 
 class Market:

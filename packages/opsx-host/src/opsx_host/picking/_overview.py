@@ -6,7 +6,8 @@ from itertools import groupby
 import attrs
 
 from opsx_catalog import ProviderUsage, collapsed_twins, provider_label
-from opsx_host.picking._picker import Pick, Picker
+from opsx_host.picking._options import Pick
+from opsx_host.picking._picker import Picker
 from opsx_host.picking._selection import Selection
 from opsx_render import Action, Choices, ListedAgent, Notice, Offer, Seat
 from opsx_routing import AGENTS, FOLLOWS, ROLES

@@ -8,7 +8,9 @@ import attrs
 
 import opsx_routing as routing
 from opsx_host.picking._market import Market
+from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._pins import Pin, read_pin
+from opsx_host.picking._steering import Course, Evidence
 from opsx_render import reason_text
 from opsx_routing import Agent, Effort, Role, Tier
 from opsx_select import Candidate, Constraint, Pool, Result
@@ -19,33 +21,7 @@ _MOST_FALLBACKS = 8
 _LEAST_SAVING = 1 / 3
 
 UNCONSTRAINED = Constraint()
-
-
-@attrs.frozen
-class Option:
-    """A model, at an effort that it supports."""
-
-    candidate: Candidate
-    effort: Effort | None
-
-    @property
-    def model(self) -> str:
-        """`provider/id`."""
-        return self.candidate.model
-
-    @property
-    def spec(self) -> str:
-        """The model and effort, as omp's settings spell them."""
-        return f"{self.model}:{self.effort}" if self.effort else self.model
-
-
-@attrs.frozen
-class Pick(Option):
-    """The chosen option, why it was chosen, and where to turn if it fails."""
-
-    reason: str
-    source: Literal["auto", "pinned", "alias"]
-    fallbacks: tuple[Option, ...] = ()
+NO_EVIDENCE = Evidence()
 
 
 class Picker:
@@ -56,6 +32,7 @@ class Picker:
         self.constraint = constraint
         self.config = config = market.config
         self.china = config.china or constraint.china
+        self._steering = market.conditions.steering
         self._table = routing.work_table(config.work_routing.profile, config.work_routing.kinds)
 
     def role_tier(self, role: str) -> Tier | None:
@@ -65,32 +42,40 @@ class Picker:
     def role(self, role: Role) -> Pick | None:
         """Pick for a role. Only `default` has an effort: the others leave that to their users."""
         effort = self._table["planning"].effort if role == "default" else None
-        result = self.role_ranking(role)
-        return self._pick(result, result.ranking, effort) if result else None
+        return self._role(role, effort)
 
-    def role_ranking(self, role: Role) -> Result | None:
+    def role_ranking(self, role: Role, *, steered: bool = True) -> Result | None:
         """Rank for a role, unless it is skipped."""
-        tier = self.role_tier(role)
-        return self.pool(role).rank(tier) if tier else None
+        tier, offset = self.role_tier(role), self._offset if steered else 0
+        return self.pool(role).rank(routing.shift(tier, offset)) if tier else None
 
-    def agent(self, agent: Agent, kind: str | None = None) -> Pick | None:
+    def agent(
+        self, agent: Agent, kind: str | None = None, evidence: Evidence = NO_EVIDENCE
+    ) -> Pick | None:
         """Pick for an agent. `kind` is the kind of work that its card names."""
-        pin = self.pin(agent) or Pin()
-        effort = pin.effort or self._table[routing.work_kind(agent, kind)].effort
+        pin, work = self.pin(agent) or Pin(), routing.work_kind(agent, kind)
+        effort = pin.effort or self._table[work].effort
         if pin.candidate:
             return self._fixed(pin.candidate, effort, "pinned", "pinned")
         if pin.role and (aliased := self._alias(agent, pin.role, effort)):
             return aliased
-        result = self.agent_ranking(agent, kind)
-        return self._pick(result, _eligible(agent, result), effort)
+        steps = routing.cascade(self.config.work_routing.profile, work, evidence.rejections)
+        result = self.agent_ranking(agent, kind, rejected=steps > 0)
+        if not self._is_steered(agent):
+            return self._pick(Course(result, _eligible(agent, result), effort))
+        stalled = evidence.stalled or (agent == "planner" and self._steering.stalled)
+        return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
 
-    def agent_ranking(self, agent: Agent, kind: str | None = None) -> Result:
-        """Rank for an agent, as if it were not pinned."""
+    def agent_ranking(
+        self, agent: Agent, kind: str | None = None, *, rejected: bool = False
+    ) -> Result:
+        """Rank for an agent, as if it were not pinned. No band lowers work that was `rejected`."""
         work = routing.work_kind(agent, kind)
         chosen = self.config.agent_tiers.get(agent)
-        pool = self.pool(routing.ROLE_OF_AGENT[agent])
-        result = pool.rank(
-            chosen or self._table[work].tier, "quality" if agent in routing.CRITICS else None
+        offset = max(self._offset, 0 if rejected else -1) if self._is_steered(agent) else 0
+        result = self.pool(routing.ROLE_OF_AGENT[agent]).rank(
+            routing.shift(chosen or self._table[work].tier, offset),
+            "quality" if agent in routing.CRITICS else None,
         )
         row = self.config.work_routing.kinds.get(work)
         if chosen or (row and row.tier) or work == routing.work_kind(agent):
@@ -129,6 +114,30 @@ class Picker:
         slots = {self.role_tier(named) for named in scope if named != "vision"}
         return role != "vision" and self.role_tier(role) in slots
 
+    @property
+    def _offset(self) -> int:
+        return routing.band_offset(self._steering.band or "standard")
+
+    def _is_steered(self, agent: Agent) -> bool:
+        return agent not in routing.CRITICS and agent not in self.config.agent_tiers
+
+    def _role(self, role: Role, effort: Effort | None) -> Pick | None:
+        result, stalled = self.role_ranking(role), role == "default" and self._steering.stalled
+        return self._steered(f"@{role}", result, effort, 0, stalled=stalled) if result else None
+
+    def _steered(
+        self, seat: str, result: Result, effort: Effort | None, steps: int, *, stalled: bool
+    ) -> Pick | None:
+        band = self._steering.band
+        course = Course(result, result.ranking, effort, (f"band={band}",) if band else ())
+        course = course.holding(self._steering.held.get(seat))
+        if course.ranking and (steps or stalled):
+            efforts = {name: rated.model.efforts for name, rated in self.market.rated.items()}
+            course = course.escalated(steps, "cascade", efforts).escalated(
+                stalled, "stall", efforts
+            )
+        return self._pick(course)
+
     def _alias(self, agent: Agent, name: str, effort: Effort) -> Pick | None:
         conditions = self.market.conditions
         unset = name not in conditions.roles
@@ -136,8 +145,13 @@ class Picker:
             routing.FOLLOWS.get(name, "default") if unset and name not in routing.ROLES else name
         )
         role = next((role for role in routing.ROLES if role == followed), None)
-        if role and role not in conditions.foreign_roles and (result := self.role_ranking(role)):
-            pick = self._pick(result, _eligible(agent, result), effort)
+        result = self.role_ranking(role, steered=False) if role else None
+        if role and result and role not in conditions.foreign_roles:
+            pick = (
+                self._pick(Course(result, _eligible(agent, result), effort))
+                if agent in routing.CRITICS
+                else self._role(role, effort)
+            )
             return pick and attrs.evolve(pick, source="alias", reason=f"@{name}, {pick.reason}")
         candidate = self.market.candidates.get(conditions.roles.get(followed) or "")
         return self._fixed(candidate, effort, "alias", f"@{name}") if candidate else None
@@ -147,16 +161,21 @@ class Picker:
     ) -> Pick:
         return Pick(candidate, self.option(candidate, effort).effort, reason, source)
 
-    def _pick(
-        self, result: Result, ranking: Sequence[Candidate], effort: Effort | None
-    ) -> Pick | None:
-        if not ranking:
+    def _pick(self, course: Course) -> Pick | None:
+        if not course.ranking:
             return None
-        best, *fallbacks = (self.option(c, effort) for c in _thinned(ranking))
+        best, *fallbacks = (self.option(c, course.effort) for c in _thinned(course.ranking))
         chosen = best.candidate
-        gap = abs(chosen.level - routing.TIERS.index(result.tier))
-        reason = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
-        return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks))
+        gap = abs(chosen.level - routing.TIERS.index(course.result.tier))
+        figures = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
+        reason = ", ".join([figures, *course.causes])
+        return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks), course.causes)
+
+
+def seat_of(agent: Agent, kind: str | None) -> str:
+    """Name an agent at one kind of work."""
+    work = routing.work_kind(agent, kind)
+    return agent if work == routing.work_kind(agent) else f"{agent}:{work}"
 
 
 def _saves_little(light: Candidate | None, usual: Candidate | None) -> bool:

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import attrs
 
-from opsx_host.picking._picker import Pick, Picker
+from opsx_host.picking._options import Pick
+from opsx_host.picking._picker import Picker
 from opsx_render import Notice
 from opsx_routing import AGENTS, CRITICS, ROLE_OF_AGENT, ROLES, Agent, Role, is_below
 from opsx_select import Globs
@@ -67,17 +68,22 @@ def sentinels(picker: Picker) -> dict[str, bool]:
     }
 
 
-def metered_notice(picker: Picker, selection: Selection) -> Notice | None:
-    """Name the seats that are on metered billing although the user has a plan."""
-    metered = {
+def metered_seats(picker: Picker, seats: Mapping[str, Pick]) -> dict[str, str]:
+    """Return the model of each seat that is on metered billing although the user has a plan."""
+    if all(candidate.billing != "plan" for candidate in picker.market.candidates.values()):
+        return {}
+    return {
         seat: pick.model
-        for seat, pick in selection.seats.items()
+        for seat, pick in seats.items()
         if pick.candidate.billing == "payg" and pick.source != "pinned"
     }
-    if not metered or all(c.billing != "plan" for c in picker.market.candidates.values()):
-        return None
+
+
+def metered_notice(picker: Picker, seats: Mapping[str, Pick]) -> Notice | None:
+    """Name those seats."""
+    metered = metered_seats(picker, seats)
     models = tuple(dict.fromkeys(metered.values()))
-    return Notice("picking.metered", seats=tuple(metered), models=models)
+    return Notice("picking.metered", seats=tuple(metered), models=models) if metered else None
 
 
 def reset_time(seconds: float) -> datetime:

@@ -1,10 +1,19 @@
 """Writes a selection into omp: at the start of a session, and when a command asks."""
 
-from opsx_host.picking import Picker, Selection, select_all, usage_rows
-from opsx_host.session._state import Desk, Thread
+from opsx_host.picking import (
+    Picker,
+    Selection,
+    metered_notice,
+    metered_seats,
+    select_all,
+    usage_rows,
+)
+from opsx_host.session import _routing
+from opsx_host.session._desk import Desk
+from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Log, Notify, Override, SetModel, SetRoles, ShowWidget
 from opsx_host.session.events import Idle, Start
-from opsx_render import Notice, decision_line, quota_lines
+from opsx_render import decision_line, quota_lines
 
 
 def on_start(thread: Thread, event: Start) -> Effects:
@@ -17,6 +26,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
     if event.reason == "restart":
         if config.autoselect_on_start:
             desk.applied = select_all(picker)
+            _routing.seat(desk, desk.applied.seats)
             pick = desk.applied.roles["default"]
             thread.pick = pick if pick and pick.model == event.model else None
         return
@@ -47,6 +57,7 @@ def apply(thread: Thread, picker: Picker, selection: Selection, *, move_main: bo
     desk = thread.desk
     before = desk.applied.seats if desk.applied else {}
     desk.applied = selection
+    _routing.seat(desk, selection.seats)
     yield SetRoles({role: pick.model for role, pick in selection.roles.items() if pick})
     if move_main and (main := selection.roles["default"]):
         thread.pick, thread.model = main, main.model
@@ -57,20 +68,25 @@ def apply(thread: Thread, picker: Picker, selection: Selection, *, move_main: bo
     yield from announce_billing(desk, picker, selection)
 
 
+def reapply(thread: Thread, picker: Picker, selection: Selection) -> Effects:
+    """Bring the roles up to date for a dispatch, if opsx writes them. No thread changes model."""
+    desk, root = thread.desk, thread.root
+    if not desk.applied:
+        yield from announce_billing(desk, picker, selection)
+        return
+    for role, pick in selection.roles.items():
+        old = desk.applied.roles[role]
+        if pick and (not old or (old.model, old.causes) != (pick.model, pick.causes)):
+            _routing.record(root, root.item, f"@{role}", pick)
+    yield from apply(root, picker, selection, move_main=False)
+
+
 def announce_billing(desk: Desk, picker: Picker, selection: Selection) -> Effects:
     """Say which seats enter or leave metered billing. Without any plan, that is no news."""
-    if not any(c.billing == "plan" for c in picker.market.candidates.values()):
-        return
     seats, before = selection.seats, desk.process.metered
-    metered = {
-        seat: pick.model
-        for seat, pick in seats.items()
-        if pick.candidate.billing == "payg" and pick.source != "pinned"
-    }
-    desk.process.metered = frozenset(metered)
-    if entered := [seat for seat in metered if seat not in before]:
-        models = list(dict.fromkeys(metered[seat] for seat in entered))
-        yield from desk.warn(Notice("picking.metered", seats=entered, models=models))
+    desk.process.metered = metered = frozenset(metered_seats(picker, seats))
+    if notice := metered_notice(picker, {s: pick for s, pick in seats.items() if s not in before}):
+        yield from desk.warn(notice)
     if left := [seat for seat in seats if seat in before and seat not in metered]:
         yield Notify(desk.voice.say("picking.off_metered", seats=left), "warning")
 

@@ -1,12 +1,12 @@
 """Hands slash commands, and requests to complete them, to their modules."""
 
 from opsx_host.errors import Refusal
-from opsx_host.session import _pick_model
-from opsx_host.session._state import Thread
+from opsx_host.session import _opsx, _pick_model
+from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Notify, Offer
 from opsx_host.session.events import Command, Complete
 
-_MODULES = {"pick-model": _pick_model}
+_MODULES = {"pick-model": _pick_model, "opsx": _opsx}
 _MOST_COMPLETIONS = 50
 
 

@@ -9,7 +9,7 @@ during a turn, because omp's model hub saves to disk whatever chains it finds.
 from collections.abc import Sequence
 
 from opsx_host.picking import Option
-from opsx_host.session._state import Thread
+from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Override
 from opsx_host.session.events import Idle, Request, Response
 from opsx_render import Notice

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
-import attrs
-
 from opsx_catalog import CatalogError
 from opsx_host import picking
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.picking import Picker
 from opsx_host.session._autoselect import apply, show_quota
-from opsx_host.session._state import Thread
+from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Fetch, Notify
 from opsx_host.session.events import Command
 from opsx_render import Action, Notice, choices_text, why_text
@@ -107,7 +105,7 @@ def _why(thread: Thread, model: str | None) -> Effects:
 def _change(thread: Thread, command: Command, picker: Picker, action: Action) -> Effects:
     desk = thread.desk
     selection = picking.select_all(picker)
-    yield from desk.remember(attrs.evolve(desk.memory, constraint=picker.constraint))
+    yield from desk.remember(constraint=picker.constraint)
     thread.model = command.model
     # A selector that is scoped to other roles is no reason to undo the user's own /model.
     move_main = action != "switched" or picker.in_scope("default")

@@ -4,9 +4,27 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from opsx_host.errors import Refusal
 from opsx_host.places import Places
-from opsx_host.session import _autoselect, _commands, _failover, events
-from opsx_host.session._state import Desk, Process, Thread
+from opsx_host.session import (
+    _autoselect,
+    _briefing,
+    _commands,
+    _dispatch,
+    _failover,
+    _focus,
+    _gates,
+    _meter,
+    _reports,
+    _routing,
+    _screen,
+    _tools,
+    _upkeep,
+    events,
+)
+from opsx_host.session._desk import Desk
+from opsx_host.session._process import OpenStore, Process
+from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effect, Effects, Notify
 from opsx_render import Notice
 
@@ -20,10 +38,33 @@ def _on_failed(thread: Thread, event: events.Failed) -> Effects:
 
 
 _HANDLERS: Mapping[type, Sequence[_Handler]] = {
-    events.Start: (_autoselect.on_start,),
-    events.Request: (_failover.on_request,),
-    events.Response: (_failover.on_response,),
-    events.Idle: (_failover.on_idle, _autoselect.on_idle),
+    events.Open: (_dispatch.on_open,),
+    events.Start: (
+        _autoselect.on_start,
+        _dispatch.on_start,
+        _upkeep.on_start,
+        _upkeep.check_sources,
+        _screen.redraw,
+    ),
+    events.Prompt: (_focus.on_prompt, _routing.on_prompt, _briefing.on_prompt, _screen.redraw),
+    events.Request: (_gates.on_request, _failover.on_request),
+    events.Used: (_meter.on_used, _screen.redraw_spend),
+    events.Prefixes: (_meter.on_prefixes, _screen.redraw),
+    events.Response: (_failover.on_response, _dispatch.on_response),
+    events.Delegation: (_dispatch.on_delegation, _upkeep.check_sources, _screen.redraw),
+    events.ToolCall: (_tools.on_call,),
+    events.ToolResult: (
+        _tools.on_result,
+        _routing.on_result,
+        _reports.on_result,
+        _gates.on_result,
+        _briefing.on_result,
+        _screen.on_result,
+    ),
+    events.Yielded: (_reports.on_yielded, _screen.redraw),
+    events.Note: (_tools.on_note,),
+    events.Idle: (_gates.on_rest, _failover.on_idle, _autoselect.on_idle, _screen.redraw),
+    events.End: (_gates.on_rest,),
     events.Command: (_commands.on_command,),
     events.Complete: (_commands.on_complete,),
     events.Failed: (_on_failed,),
@@ -33,8 +74,8 @@ _HANDLERS: Mapping[type, Sequence[_Handler]] = {
 class Plugin:
     """The state of one omp process. A handler that fails costs only its own remaining effects."""
 
-    def __init__(self, clock: Callable[[], float]) -> None:
-        self._process = Process(clock)
+    def __init__(self, clock: Callable[[], float], open_store: OpenStore) -> None:
+        self._process = Process(clock, open_store)
 
     def handle(self, session: str, event: events.Event) -> list[Effect]:
         """Return what omp should do about an event of one of its sessions."""
@@ -51,15 +92,23 @@ class Plugin:
         for handler in _HANDLERS.get(type(event), ()):
             try:
                 effects += handler(thread, event)
+            except Refusal as refusal:
+                effects += thread.desk.warn_once(refusal.notice)
             except Exception as error:
                 name = type(event).__name__.lower()
                 logging.getLogger(__name__).exception("while handling %s", name)
                 effects += _trouble(
                     thread, name, Notice("picking.internal", event=name, error=error)
                 )
+        while process.troubles:
+            effects += thread.desk.warn(process.troubles.pop(0))
         if isinstance(event, events.End):
             del process.threads[session]
         return effects
+
+    def close(self) -> None:
+        """Let go of the ledger."""
+        self._process.close()
 
     def _open(self, session: str, event: events.Open) -> Thread:
         parent = self._process.threads.get(event.parent or "")

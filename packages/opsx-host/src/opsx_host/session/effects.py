@@ -32,6 +32,57 @@ class ShowWidget:
 
 
 @attrs.frozen
+class ShowStatus:
+    """Replace an entry of the status line. No text removes it."""
+
+    key: str
+    text: str
+
+
+@attrs.frozen
+class SetTitle:
+    """Name the session, unless the user has. `ours` is the name that opsx last gave it."""
+
+    title: str
+    ours: str | None
+
+
+@attrs.frozen
+class Instruct:
+    """Say what follows the system prompt. With `hoist`, per-dispatch text leaves that prompt."""
+
+    texts: tuple[str, ...]
+    hoist: bool = False
+
+
+@attrs.frozen
+class Tell:
+    """Give the session's model a message, which stays in its transcript."""
+
+    text: str
+
+
+@attrs.frozen
+class Halt:
+    """Do not send the request."""
+
+
+@attrs.frozen
+class Block:
+    """Refuse the tool call, or turn its result into this error."""
+
+    reason: str
+
+
+@attrs.frozen
+class Reply:
+    """Replace the tool's result. With `pointer`, keep the original and say where, at its `{}`."""
+
+    text: str
+    pointer: str | None = None
+
+
+@attrs.frozen
 class SetRoles:
     """Replace our runtime overrides of omp's roles. Other people's stay."""
 
@@ -63,9 +114,9 @@ class Remember:
 
 @attrs.frozen
 class Fetch:
-    """Get something slow or large, then repeat the command."""
+    """Get something slow, large or new, then repeat the command. `prefixes` come as an event."""
 
-    what: Literal["usage", "catalogue"]
+    what: Literal["usage", "catalogue", "session", "prefixes"]
 
 
 @attrs.frozen
@@ -75,5 +126,22 @@ class Offer:
     values: tuple[str, ...]
 
 
-Effect = Notify | Log | ShowWidget | SetRoles | SetModel | Override | Remember | Fetch | Offer
+Effect = (
+    Notify
+    | Log
+    | ShowWidget
+    | ShowStatus
+    | SetTitle
+    | Instruct
+    | Tell
+    | Halt
+    | Block
+    | Reply
+    | SetRoles
+    | SetModel
+    | Override
+    | Remember
+    | Fetch
+    | Offer
+)
 Effects = Iterator[Effect]

@@ -7,7 +7,10 @@ from typing import Literal
 import attrs
 
 from opsx_catalog import HostModel, UsageReport
+from opsx_host.openspec import Zone
 from opsx_host.picking import UNCONSTRAINED, HostAgent
+from opsx_routing import Band
+from opsx_routing.cache import Prefix
 from opsx_select import Constraint
 
 
@@ -16,6 +19,16 @@ class Memory:
     """What omp keeps for opsx in the session's file, to be had back on a resume or restart."""
 
     constraint: Constraint = UNCONSTRAINED
+    change: str | None = None
+    #: The title that opsx gave the session, to tell it from one that the user gave.
+    title: str | None = None
+    #: Whether the orchestrator's instructions are in the system prompt, came later, or not yet.
+    instructed: Literal["system", "message", "no"] | None = None
+    #: A hash of the state that the main session was last told.
+    told: str = ""
+    band: Band | None = None
+    #: What `/opsx resume` put before the conversation. It stays as it was then.
+    pack: str = ""
 
 
 @attrs.frozen
@@ -56,6 +69,8 @@ class Facts:
     symbols: Mapping[str, str] = attrs.field(factory=dict)
     setup: HostSetup = HostSetup()
     version: str = ""
+    #: Whether omp is still waiting for a usage endpoint, past the time that it is given.
+    usage_late: bool = False
 
 
 @attrs.frozen
@@ -65,6 +80,15 @@ class Start:
     reason: Literal["start", "new", "resume", "fork", "restart"] = "start"
     has_history: bool = False
     model: str | None = None
+    skills: tuple[str, ...] | None = None
+
+
+@attrs.frozen
+class Prompt:
+    """A run is about to begin. A subagent's text is left out, since `Open` had its card."""
+
+    text: str = ""
+    plan_mode: bool = False
 
 
 @attrs.frozen
@@ -72,6 +96,99 @@ class Request:
     """A request to `model` is about to leave. omp waits for the effects."""
 
     model: str | None
+
+
+@attrs.frozen(kw_only=True)
+class Use:
+    """One use of a model. `at` is when it began, and `usd` is omp's price for it."""
+
+    id: str
+    at: float
+    provider: str
+    model: str
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    long_lived: bool = False
+    usd: float = 0
+    account: str = "unknown"
+    source: Literal["turn", "side", "advisor"] = "turn"
+
+
+@attrs.frozen
+class Used:
+    """Uses that have not been acknowledged yet. Some may have come before."""
+
+    uses: tuple[Use, ...]
+
+
+@attrs.frozen
+class Prefixes:
+    """Hashes of the session's last two requests, after a `Fetch`."""
+
+    before: Prefix
+    after: Prefix
+
+
+@attrs.frozen
+class Assignment:
+    """One task of a `task` call."""
+
+    agent: str
+    text: str
+
+
+@attrs.frozen
+class Delegation:
+    """A `task` call is about to run."""
+
+    tasks: tuple[Assignment, ...]
+    context: str = ""
+
+
+@attrs.frozen
+class ToolCall:
+    """A call that writes `paths`, or runs a shell command that mentions OpenSpec, is next."""
+
+    call: str
+    paths: tuple[Path, ...] = ()
+    command: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class ToolResult:
+    """A tool has run. `arguments` and `output` are hashes; `text` is a subagent's shell output."""
+
+    call: str
+    tool: str
+    arguments: str = ""
+    output: str = ""
+    failed: bool = False
+    text: str = ""
+    #: For a `task` call, the subagents that ended by themselves, by session.
+    ended: tuple[str, ...] = ()
+
+
+@attrs.frozen
+class Yielded:
+    """A subagent has handed in its report, or the named sections of it, or given up."""
+
+    call: str
+    data: object = None
+    sections: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@attrs.frozen
+class Note:
+    """An agent has called `opsx_note`."""
+
+    zone: Zone
+    text: str
+    supersedes: str | None = None
+    evidence: str | None = None
+    change: str | None = None
 
 
 @attrs.frozen
@@ -103,6 +220,7 @@ class Command:
     agents: tuple[HostAgent, ...] | None = ()
     fetched: bool = False
     catalogue: tuple[HostModel, ...] | None = None
+    skills: tuple[str, ...] | None = None
 
 
 @attrs.frozen
@@ -122,4 +240,23 @@ class Failed:
     error: str
 
 
-Event = Open | Facts | Start | Request | Response | Idle | End | Command | Complete | Failed
+Event = (
+    Open
+    | Facts
+    | Start
+    | Prompt
+    | Request
+    | Used
+    | Prefixes
+    | Response
+    | Delegation
+    | ToolCall
+    | ToolResult
+    | Yielded
+    | Note
+    | Idle
+    | End
+    | Command
+    | Complete
+    | Failed
+)

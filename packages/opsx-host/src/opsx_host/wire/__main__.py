@@ -1,9 +1,12 @@
 """Runs the sidecar until omp closes its input."""
 
+import os
 import signal
 import sys
 import time
+from contextlib import closing
 
+from opsx_host.ledger import open_steady
 from opsx_host.session import Plugin
 from opsx_host.wire import serve
 
@@ -12,4 +15,7 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 replies = sys.stdout.buffer
 # A stray print must not be taken for a reply.
 sys.stdout = sys.stderr
-serve(Plugin(time.time), sys.stdin.buffer, replies)
+with closing(
+    Plugin(time.time, lambda places, tell: open_steady(places, os.environ, tell))
+) as plugin:
+    serve(plugin, sys.stdin.buffer, replies)

@@ -8,7 +8,7 @@ import attrs
 from opsx_config import Config
 from opsx_host.errors import Refusal
 from opsx_host.ledger import Scope, Store, WorkItem
-from opsx_host.openspec import Change, Project, find_project, pack_of
+from opsx_host.openspec import Change, Project, find_project, pack_of, steady_documents
 from opsx_render import Voice
 
 
@@ -51,6 +51,11 @@ class Bench:
         """Return a change's context pack."""
         project = self.project
         return pack_of(project, change) if project else ""
+
+    def documents(self, change: Change) -> dict[str, str]:
+        """Return the texts that go into that pack, by path."""
+        project = self.project
+        return {d.path: d.text or "" for d in steady_documents(project, change)} if project else {}
 
     def item(self, name: str) -> WorkItem:
         """Name one of this project's work items."""

@@ -58,19 +58,33 @@ def budget_row(bench: Bench, item: WorkItem) -> BudgetRow:
 
 def budget_rows(bench: Bench, name: str | None = None) -> list[BudgetRow]:
     """List one work item, or else the open changes and whatever is paused."""
-    names = [_known(bench, name)] if name else dict.fromkeys([*bench.names(), *_paused(bench)])
+    if name:
+        return [budget_row(bench, known_item(bench, name))]
+    names = dict.fromkeys([*bench.names(), *_paused(bench)])
     return [budget_row(bench, bench.item(name)) for name in names]
 
 
+def known_item(bench: Bench, name: str | None) -> WorkItem:
+    """Return the work item of that name, or else the only one that the user could mean."""
+    names, paused = bench.names(), _paused(bench)
+    if name is None:
+        if len(meant := paused or names) != 1:
+            raise Misuse("workflow.which_change", known=meant or "-")
+        return bench.item(meant[0])
+    # A cap on a misspelt name would protect nothing.
+    if name in (*names, *paused) or bench.store.standing(bench.item(name)).spent.calls:
+        return bench.item(name)
+    raise Refusal("workflow.no_change", name=name, known=names or "-")
+
+
 def move_cap(
-    bench: Bench, name: str | None, usd: str | None, tokens: str | None, *, adding: bool
+    bench: Bench, item: WorkItem, usd: str | None, tokens: str | None, *, adding: bool
 ) -> BudgetRow:
-    """Set a work item's caps, or add to them. Without a name, the only item that it could mean."""
+    """Set a work item's caps, or add to them."""
     if usd is None and tokens is None:
         raise Misuse("workflow.no_amount")
     asked_money = None if usd is None else _money(usd)
     asked_tokens = None if tokens is None else _tokens(tokens)
-    item = bench.item(_known(bench, name) if name else _only(bench))
     old = bench.store.standing(item).cap or Cap(at=0, item=item)
     limits = limits_of(bench.config, item, old)
     cap = Cap(
@@ -126,22 +140,3 @@ def _word(text: str) -> str:
 def _paused(bench: Bench) -> list[str]:
     items = bench.store.attention(bench.scope())
     return list(dict.fromkeys(opened.item.name for opened in items if opened.kind == "budget"))
-
-
-def _known(bench: Bench, name: str) -> str:
-    """A cap on a misspelt name would protect nothing."""
-    names = bench.names()
-    if (
-        name in names
-        or name in _paused(bench)
-        or bench.store.standing(bench.item(name)).spent.calls
-    ):
-        return name
-    raise Refusal("workflow.no_change", name=name, known=names or "-")
-
-
-def _only(bench: Bench) -> str:
-    names = _paused(bench) or bench.names()
-    if len(names) != 1:
-        raise Misuse("workflow.which_change", known=names or "-")
-    return names[0]

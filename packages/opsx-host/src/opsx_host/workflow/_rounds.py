@@ -37,6 +37,14 @@ def stop_of(bench: Bench, item: WorkItem, loop: Loop) -> Opened | None:
     )
 
 
+def last_rejection(bench: Bench, item: WorkItem, name: loops.Name) -> loops.Outcome:
+    """Return the outcome of a loop's newest review that did not approve."""
+    verdicts = reversed(bench.store.history(bench.scope(item), Verdict))
+    return next(
+        (v.outcome for v in verdicts if v.loop == name and v.outcome != "approve"), "revise"
+    )
+
+
 def open_findings(events: Sequence[Event], name: loops.Name) -> list[Finding]:
     """List what must be fixed: every P0 and P1 since the loop's last approved round."""
     verdicts = [event for event in events if isinstance(event, Verdict) and event.loop == name]

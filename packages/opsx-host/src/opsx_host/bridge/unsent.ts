@@ -1,0 +1,56 @@
+// Keeps cost events on disk while no sidecar answers, for whichever omp next has one.
+
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import type { Event } from "./protocol";
+import type { Sidecar } from "./sidecar";
+
+/** A session's id, and an event of that session. */
+export type Letter = [string, Event];
+
+export class Unsent {
+  readonly #folder: string;
+
+  constructor(agentDir: string) {
+    this.#folder = join(agentDir, "opsx", "unsent");
+  }
+
+  keep(session: string, letters: Letter[]): void {
+    const path = this.#path(session);
+    mkdirSync(this.#folder, { recursive: true });
+    writeFileSync(`${path}.new`, JSON.stringify(letters));
+    renameSync(`${path}.new`, path);
+  }
+
+  drop(session: string): void {
+    rmSync(this.#path(session), { force: true });
+  }
+
+  /** The files of other omp processes. Delivering one twice is harmless. */
+  waiting(): string[] {
+    const names = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
+    return names.filter((name) => name.endsWith(".json") && !name.startsWith(`${process.pid}-`));
+  }
+
+  async deliver(name: string, sidecar: Sidecar): Promise<void> {
+    const path = join(this.#folder, name);
+    const letters: Letter[] = JSON.parse(readFileSync(path, "utf8"));
+    for (const [session, event] of letters) await sidecar.send(session, event);
+    for (const session of new Set(letters.map(([id]) => id))) {
+      await sidecar.send(session, { type: "end" });
+    }
+    rmSync(path, { force: true });
+  }
+
+  #path(session: string): string {
+    return join(this.#folder, `${process.pid}-${session}.json`);
+  }
+}

@@ -1,0 +1,37 @@
+"""What a pick is."""
+
+from typing import Literal
+
+import attrs
+
+from opsx_routing import Effort
+from opsx_select import Candidate
+
+
+@attrs.frozen
+class Option:
+    """A model, at an effort that it supports."""
+
+    candidate: Candidate
+    effort: Effort | None
+
+    @property
+    def model(self) -> str:
+        """`provider/id`."""
+        return self.candidate.model
+
+    @property
+    def spec(self) -> str:
+        """The model and effort, as omp's settings spell them."""
+        return f"{self.model}:{self.effort}" if self.effort else self.model
+
+
+@attrs.frozen
+class Pick(Option):
+    """The chosen option, why it was chosen, and where to turn if it fails."""
+
+    reason: str
+    source: Literal["auto", "pinned", "alias"]
+    fallbacks: tuple[Option, ...] = ()
+    #: What routing did to it, such as `band=complex`. The reason ends with these.
+    causes: tuple[str, ...] = ()

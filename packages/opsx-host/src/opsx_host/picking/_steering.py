@@ -1,0 +1,76 @@
+"""How routing bends a ranking: the continuity guard holds a model, and evidence escalates it."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+import opsx_routing as routing
+from opsx_routing import Band, Effort
+from opsx_select import Candidate, Result
+
+
+@attrs.frozen
+class Steering:
+    """What a session has learnt. With every switch off it is empty, and changes nothing."""
+
+    band: Band | None = None
+    #: Whether the main session is stalled.
+    stalled: bool = False
+    #: The model that the guard holds for each seat.
+    held: Mapping[str, str] = attrs.field(factory=dict)
+
+
+@attrs.frozen
+class Evidence:
+    """What speaks for a stronger model at one agent's next dispatch."""
+
+    rejections: int = 0
+    stalled: bool = False
+
+
+@attrs.frozen
+class Course:
+    """A ranking on its way to a pick."""
+
+    result: Result
+    ranking: Sequence[Candidate]
+    effort: Effort | None
+    causes: tuple[str, ...] = ()
+
+    def holding(self, model: str | None) -> "Course":
+        """Keep a model that is still on offer. The guard never holds one on dearer billing."""
+        kept = next((c for c in self._affordable(self.ranking) if c.model == model), None)
+        if kept is None or kept is self.ranking[0]:
+            return self
+        return Course(
+            self.result, _first(kept, self.ranking), self.effort, (*self.causes, "guard=pin")
+        )
+
+    def escalated(self, steps: int, cause: str, efforts: Mapping[str, Sequence[str]]) -> "Course":
+        """Go up a tier for each step: else to the next stronger model, else to more effort."""
+        course = self
+        for _ in range(steps):
+            course = course._step_up(efforts)
+        return attrs.evolve(course, causes=(*self.causes, f"{cause}+{steps}")) if steps else self
+
+    def _step_up(self, efforts: Mapping[str, Sequence[str]]) -> "Course":
+        now = self.ranking[0]
+        result = self.result.pool.rank(routing.shift(now.tier, 1))
+        stronger = [c for c in self._affordable(result.ranking) if _strength(c) > _strength(now)]
+        if stronger:
+            return Course(result, _first(stronger[0], result.ranking), self.effort)
+        effort = self.effort and routing.raise_effort(self.effort, efforts[now.model])
+        return attrs.evolve(self, effort=effort)
+
+    def _affordable(self, ranking: Sequence[Candidate]) -> Sequence[Candidate]:
+        if not self.result.pool.policy.payg_last_resort:
+            return ranking
+        return [candidate for candidate in ranking if candidate.billing == ranking[0].billing]
+
+
+def _strength(candidate: Candidate) -> tuple[int, float]:
+    return candidate.level, candidate.score or 0
+
+
+def _first(chosen: Candidate, ranking: Sequence[Candidate]) -> list[Candidate]:
+    return [chosen, *(candidate for candidate in ranking if candidate is not chosen)]

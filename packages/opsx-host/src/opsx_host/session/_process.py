@@ -1,0 +1,77 @@
+"""What every session of one omp process shares."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import attrs
+
+from opsx_catalog import HostModel, SpeedReader
+from opsx_host.ledger import Store
+from opsx_host.picking import Conditions, Setup, Steering
+from opsx_host.places import Places
+from opsx_host.session.events import Facts
+from opsx_render import Notice
+from opsx_routing import Outages
+
+if TYPE_CHECKING:
+    from opsx_host.session._thread import Thread
+
+#: Opens the ledger, given whom to tell when it is in trouble.
+OpenStore = Callable[[Places, Callable[[Notice], None]], Store]
+
+
+@attrs.define
+class Process:
+    """The host's facts, what has been learnt about providers, and the ledger."""
+
+    clock: Callable[[], float]
+    open_store: OpenStore
+    facts: Facts = attrs.field(factory=Facts)
+    models: tuple[HostModel, ...] = ()
+    outages: Outages = attrs.field(factory=Outages)
+    threads: dict[str, "Thread"] = attrs.field(factory=dict)
+    #: The seats that were last said to be on metered billing.
+    metered: frozenset[str] = frozenset()
+    #: What the ledger has to say, until a session shows it.
+    troubles: list[Notice] = attrs.field(factory=list)
+    _store: Store | None = None
+    _speeds: dict[Path, SpeedReader] = attrs.field(factory=dict)
+
+    def store(self, places: Places) -> Store:
+        """Return the ledger."""
+        if self._store is None:
+            self._store = self.open_store(places, self.troubles.append)
+        return self._store
+
+    def close(self) -> None:
+        """Let go of the ledger."""
+        if self._store:
+            self._store.close()
+
+    @property
+    def damaged(self) -> list[Path]:
+        """The databases of speeds that were found corrupt."""
+        return [path for path, reader in self._speeds.items() if reader.damaged]
+
+    def conditions(self, setup: Setup, steering: Steering) -> Conditions:
+        """Gather what a selection made now depends on."""
+        facts, now, speed = self.facts, self.clock(), setup.config.speed_aware
+        database = setup.places.agent_db
+        reader = self._speeds.setdefault(database, SpeedReader(database, self.clock))
+        running = (t.model for t in self.threads.values() if t.running and t.model and t.parent)
+        return Conditions(
+            models=self.models,
+            now=now,
+            reports=facts.usage,
+            oauth=facts.oauth,
+            same_keys=facts.same_keys,
+            speeds=reader.read(speed.min_samples) if speed.enabled else {},
+            unreachable=self.outages.unreachable(now),
+            running=Counter(model.partition("/")[0] for model in running),
+            role_ids=facts.setup.role_ids,
+            roles=facts.setup.roles,
+            foreign_roles=facts.setup.foreign_roles,
+            steering=steering,
+        )

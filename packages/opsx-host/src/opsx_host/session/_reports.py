@@ -1,0 +1,90 @@
+"""Takes in the four agents' reports, and tells the agent that sent them where the loop stands."""
+
+from opsx_host import workflow
+from opsx_host.session._thread import Thread
+from opsx_host.session.effects import Effects, Tell
+from opsx_host.session.events import ToolResult, Yielded
+from opsx_render.prompts import prompt, tagged
+from opsx_routing import CRITICS, is_below, loops
+
+_LISTS = ("findings", "actions", "files")
+
+
+def on_yielded(thread: Thread, event: Yielded) -> Effects:
+    """Book a whole report, or keep the sections of one that comes piece by piece."""
+    if not thread.ours:
+        return
+    for section in event.sections:
+        if section in _LISTS:
+            earlier = thread.draft.get(section)
+            more = event.data if isinstance(event.data, list) else [event.data]
+            thread.draft[section] = [*(earlier if isinstance(earlier, list) else ()), *more]
+        else:
+            thread.draft[section] = event.data
+    if event.sections:
+        return
+    report = thread.draft | (event.data if isinstance(event.data, dict) else {})
+    if event.error is not None:
+        report |= {"status": "blocked", "summary": event.error}
+    yield from _book(thread, report, event.call)
+
+
+def on_result(thread: Thread, event: ToolResult) -> Effects:
+    """Count a reviewer that ended without a report, and pass on what the subagents left."""
+    for session in event.ended:
+        child = thread.desk.process.threads.get(session)
+        if child and child.ours in CRITICS and not (child.reported or child.paused or child.failed):
+            yield from _book(child, child.draft, event.call)
+    if event.tool != "yield" and (news := thread.take_news()):
+        yield Tell(tagged(news))
+
+
+def _book(thread: Thread, report: object, call: str) -> Effects:
+    bench, agent, item = thread.desk.bench, thread.name, thread.item
+    id = f"report:{thread.id}:{thread.turn or call}"
+    # A reviewer that is woken for another look opens a round of its own.
+    round = id if thread.reported else thread.round
+    thread.draft, thread.reported = {}, True
+    if agent in CRITICS:
+        notices = workflow.record_review(
+            bench,
+            item,
+            report,
+            id=id,
+            thread=thread.id,
+            agent=agent,
+            round=round,
+            model=thread.model or "",
+            below_floor=_below_floor(thread),
+        )
+    else:
+        notices = workflow.record_report(bench, item, report, id=id, thread=thread.id, agent=agent)
+    for notice in notices:
+        yield from thread.desk.warn(notice)
+    if thread.parent and agent in CRITICS:
+        thread.parent.news[agent, item] = _standing(thread)
+
+
+def _below_floor(thread: Thread) -> bool:
+    if not thread.pick or thread.model == thread.pick.model:
+        return False
+    answered = thread.desk.picker().market.candidates.get(thread.model or "")
+    return answered is None or is_below(answered.tier, thread.pick.candidate.tier)
+
+
+def _standing(thread: Thread) -> str:
+    bench, item, name = thread.desk.bench, thread.item, loops.LOOP_OF[thread.name]
+    loop = workflow.loops_of(bench, item)[name]
+    if stop := workflow.stop_of(bench, item, loop):
+        return prompt("stopped", reason=stop.message)
+    if loop.phase == "approved":
+        return prompt("review_approved", critic=thread.name, item=item.name)
+    outcome = workflow.last_rejection(bench, item, name)
+    return prompt(
+        "review_rejected",
+        critic=thread.name,
+        item=item.name,
+        outcome=prompt(f"review_{outcome}", author=loops.AUTHOR[name]),
+        round=loop.round,
+        rounds=loop.rounds,
+    )

@@ -1,0 +1,96 @@
+"""The opt-in signals that steer the next dispatch: difficulty, stalls and the continuity guard."""
+
+from collections.abc import Mapping
+
+from opsx_host.ledger import Dispatch, Routed, WorkItem
+from opsx_host.picking import Pick, Picker
+from opsx_host.session._desk import Desk
+from opsx_host.session._thread import Thread
+from opsx_host.session.effects import Effects
+from opsx_host.session.events import Prompt, ToolResult
+from opsx_routing import CRITICS, StallWatch, classify, may_switch
+from opsx_routing.cards import request_of
+
+_STALLED = "stalled"
+
+
+def on_prompt(thread: Thread, event: Prompt) -> Effects:
+    """Put the user's request in a band."""
+    desk = thread.desk
+    if not thread.parent and desk.setup.config.difficulty_routing.enabled:
+        previous = desk.memory.band
+        desk.difficulty = classify(
+            request_of(event.text), previous=previous, plan_mode=event.plan_mode
+        )
+        yield from desk.remember(band=desk.difficulty.band)
+
+
+def on_result(thread: Thread, event: ToolResult) -> Effects:
+    """Watch for a stall. A subagent's is kept in the ledger until that agent's next dispatch."""
+    desk, settings = thread.desk, thread.desk.setup.config.stall_escalation
+    if settings.enabled and (not thread.parent or (thread.ours and thread.ours not in CRITICS)):
+        before = thread.stall or StallWatch(settings.window, settings.threshold)
+        thread.stall = before.saw(event.tool, event.arguments, event.output, event.failed)
+        if not thread.parent:
+            desk.stalled = thread.stall.stalled
+        if thread.stall.stalled and not before.stalled:
+            _record(thread, thread.item, thread.name, _STALLED, "", thread.model or "")
+    yield from ()
+
+
+def has_stalled(desk: Desk, item: WorkItem, agent: str) -> bool:
+    """Say whether an agent has stalled on a work item since it was last dispatched."""
+    if not desk.setup.config.stall_escalation.enabled:
+        return False
+    events = desk.bench.store.history(desk.bench.scope(item), Dispatch, Routed)
+    marks = [
+        isinstance(event, Routed)
+        for event in events
+        if event.agent == agent and (not isinstance(event, Routed) or event.cause == _STALLED)
+    ]
+    return marks[-1:] == [True]
+
+
+def guarded_picker(desk: Desk) -> Picker:
+    """Return the picker for an automatic selection. The picker sees to stalls and lost models."""
+    guard = desk.setup.config.continuity_guard
+    held = {
+        seat: model
+        for seat, (model, band) in desk.incumbents.items()
+        if guard.enabled
+        and not may_switch(
+            incumbent_band=band,
+            difficulty=desk.difficulty,
+            weight=guard.weight,
+            stalled=False,
+            incumbent_available=True,
+        )
+    }
+    return desk.picker(held)
+
+
+def seat(desk: Desk, picks: Mapping[str, Pick]) -> None:
+    """Make picks the incumbents. An escalation is none: it ends with its evidence."""
+    for name, pick in picks.items():
+        if all(cause.startswith("band=") for cause in pick.causes):
+            desk.incumbents[name] = (pick.model, desk.memory.band)
+
+
+def record(thread: Thread, item: WorkItem, name: str, pick: Pick) -> None:
+    """Put what routing did to a seat on record."""
+    if pick.causes:
+        _record(thread, item, name, ", ".join(pick.causes), pick.candidate.tier, pick.model)
+
+
+def _record(thread: Thread, item: WorkItem, name: str, cause: str, tier: str, model: str) -> None:
+    bench = thread.desk.bench
+    event = Routed(
+        at=bench.clock(),
+        item=item,
+        thread=thread.id,
+        agent=name,
+        cause=cause,
+        tier=tier,
+        model=model,
+    )
+    bench.store.append([event])

@@ -1,0 +1,32 @@
+"""What a main session checks and mends when it starts."""
+
+from opsx_host import install
+from opsx_host.session._thread import Thread
+from opsx_host.session.effects import Effects, Log
+from opsx_host.session.events import Start
+from opsx_render import Notice
+
+
+def on_start(thread: Thread, event: Start) -> Effects:
+    """Report a broken OpenSpec set-up with its fix, and bring our copied files up to date."""
+    if thread.parent or event.reason != "start":
+        return
+    desk = thread.desk
+    if desk.bench.project:
+        for check in install.check_openspec(desk.places.cwd, event.skills):
+            if check.status == "fail":
+                problem = Notice("workflow.setup_problem", finding=check.finding, fix=check.fix)
+                yield from desk.warn(problem)
+    if install.refresh_plugin(desk.places, desk.voice):
+        yield from desk.warn(Notice("workflow.plugin_refreshed"))
+    if files := install.refresh_agents(desk.places.cwd):
+        yield Log(desk.voice.say("workflow.agents_refreshed", files=files))
+
+
+def check_sources(thread: Thread, event: object) -> Effects:
+    """Say once that a selection had to do without quota or speeds."""
+    desk = thread.desk
+    if desk.process.facts.usage_late:
+        yield from desk.warn_once(Notice("picking.usage_late"))
+    for path in desk.process.damaged:
+        yield from desk.warn_once(Notice("picking.speeds_damaged", path=path))

@@ -1,0 +1,115 @@
+"""Gathers the HTML report. Spend comes from the ledger's sums, so no cost event is read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+
+import attrs
+
+from opsx_host.ledger import Cap, Dimension, Scope, Store, Totals, Verdict, WorkItem, cost_report
+from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._budgets import budget_row, limits_of
+from opsx_render.costs import CostRow, cost_warnings
+from opsx_render.report import MOST_BUDGETS, Page, Reviews
+from opsx_render.status import AttentionRow, BudgetRow
+from opsx_routing import loops
+from opsx_routing.calibration import judgement
+
+_SHORT_COMMIT = 8
+
+
+def page_of(bench: Bench, scope: Scope) -> Page:
+    """Gather spend and reviews within a scope, and budgets and attention items as they are now."""
+    store, now = bench.store, attrs.evolve(scope, since=None)
+    days = cost_report(store, scope, "day")
+    budgets, unlisted = _budgets(bench, scope)
+    return Page(
+        project=bench.cwd.name if scope.project else None,
+        change=scope.item,
+        since=scope.since,
+        made=datetime.fromtimestamp(bench.clock()).astimezone(),
+        total=days.total,
+        days={date.fromisoformat(row.name): row.spend for row in days.rows},
+        changes=_changes(bench, scope),
+        models=_rows(store, scope, "model"),
+        agents=_rows(store, scope, "agent"),
+        budgets=budgets,
+        unlisted_budgets=unlisted,
+        attention=tuple(
+            AttentionRow(
+                opened.id,
+                opened.kind,
+                opened.item.change,
+                _label(bench, scope, opened.item),
+                opened.message,
+            )
+            for opened in reversed(store.attention(now))
+        ),
+        reviews=tuple(_reviews(store.history(scope, Verdict))),
+        warnings=tuple(cost_warnings(days)),
+    )
+
+
+def _rows(store: Store, scope: Scope, by: Dimension) -> tuple[CostRow, ...]:
+    return tuple(CostRow(name, sums) for (name,), sums in store.totals(scope, [by]).items())
+
+
+def _changes(bench: Bench, scope: Scope) -> tuple[CostRow, ...]:
+    """List each change, and all sessions outside any as one row without a name."""
+    rows, sessions = [], []
+    for (project, name), sums in bench.store.totals(scope, ["project", "change"]).items():
+        if (item := WorkItem(project, name)).change:
+            rows.append(CostRow(_label(bench, scope, item), sums))
+        else:
+            sessions.append(attrs.asdict(sums))
+    if sessions:
+        rows.append(CostRow("", Totals(**{k: sum(s[k] for s in sessions) for k in sessions[0]})))
+    return tuple(rows)
+
+
+def _label(bench: Bench, scope: Scope, item: WorkItem) -> str:
+    """Two projects may each have a change of one name."""
+    if scope.project:
+        return item.name
+    project = bench.cwd.name if item.project == bench.project_id else item.project
+    is_commit = len(project) in (40, 64) and project.isalnum()
+    return f"{item.name} · {project[:_SHORT_COMMIT] if is_commit else project}"
+
+
+def _budgets(bench: Bench, scope: Scope) -> tuple[tuple[BudgetRow, ...], int]:
+    """List the fullest budgets, and count the rest. Only this project's `opsx.yml` is known."""
+    here = Scope(project=bench.project_id, item=scope.item)
+    caps = {cap.item.name: cap for cap in bench.store.history(here, Cap)}
+    spent = {name: sums for (name,), sums in bench.store.totals(here, ["change"]).items()}
+    live = set(bench.names()) if bench.project and not scope.item else None
+    fullness = {}
+    for name in {*spent, *caps}:
+        item, sums = bench.item(name), spent.get(name, Totals())
+        if item.change and live is not None and name not in live:
+            continue
+        limits = limits_of(bench.config, item, caps.get(name))
+        gauges = ((sums.billed, limits.money), (sums.tokens, limits.tokens))
+        if shares := [used / cap if cap else 1 for used, cap in gauges if cap is not None]:
+            fullness[name] = max(shares)
+    listed = sorted(fullness, key=lambda name: (-fullness[name], name))[:MOST_BUDGETS]
+    return tuple(budget_row(bench, bench.item(n)) for n in listed), len(fullness) - len(listed)
+
+
+def _reviews(verdicts: Sequence[Verdict]) -> Iterator[Reviews]:
+    for loop in loops.ROUNDS:
+        rounds = defaultdict(list)
+        for verdict in verdicts:
+            if verdict.loop == loop:
+                rounds[verdict.item, verdict.round or verdict.id].append(verdict.outcome)
+        taken: Counter[WorkItem] = Counter()
+        approved_in: Counter[int] = Counter()
+        void = 0
+        for (item, _), outcomes in rounds.items():
+            if (approved := judgement(outcomes)) is None:
+                void += 1
+                continue
+            taken[item] += 1
+            if approved:
+                approved_in[taken.pop(item)] += 1
+        if rounds:
+            yield Reviews(loop, len(rounds), dict(approved_in), len(taken), void)
