@@ -57,10 +57,10 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def screenshot(self, height: float | None = None) -> bytes:
+    def screenshot(self, height: float | None = None, scale: float = 1) -> bytes:
         """Take the whole page, or its top, as PNG."""
         size = self.send("Page.getLayoutMetrics")["cssContentSize"]
-        clip = {**size, "height": height or size["height"], "scale": 1}
+        clip = {**size, "height": height or size["height"], "scale": scale}
         shot = self.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
         return base64.b64decode(shot["data"])
 

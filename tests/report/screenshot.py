@@ -1,7 +1,5 @@
 """Redraws docs/images/report.png: `PYTHONPATH=tests uv run python -m report.screenshot`."""
 
-import struct
-import zlib
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,20 +14,6 @@ PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
 MOST_BYTES = 150_000
 
 
-def squeezed(png: bytes) -> bytes:
-    """Compress the same pixels harder than Chromium does."""
-    chunks, at = {}, 8
-    while at < len(png):
-        size, name = struct.unpack_from(">I4s", png, at)
-        chunks[name] = chunks.get(name, b"") + png[at + 8 : at + 8 + size]
-        at += size + 12
-    chunks[b"IDAT"] = zlib.compress(zlib.decompress(chunks[b"IDAT"]), 9)
-    return png[:8] + b"".join(
-        struct.pack(f">I4s{len(data)}sI", len(data), name, data, zlib.crc32(name + data))
-        for name, data in chunks.items()
-    )
-
-
 def main() -> None:
     if not (chromium := find_chromium()):
         raise SystemExit("Install chromium, or name it in CHROMIUM.")
@@ -40,7 +24,7 @@ def main() -> None:
     ):
         browser.open(write_report(Path(folder), month()), width=1120)
         bottom = browser.evaluate("document.querySelector('.pair').getBoundingClientRect().bottom")
-        picture = squeezed(browser.screenshot(round(bottom) + 15))
+        picture = browser.screenshot(round(bottom) + 15, scale=0.85)
     if len(picture) > MOST_BYTES:
         raise SystemExit(f"The picture has {len(picture)} bytes, and may have {MOST_BYTES}.")
     PICTURE.write_bytes(picture)
