@@ -41,7 +41,7 @@ FEWEST_ITEMS = 8
 # The chance outside each end of a 95% interval.
 _TAIL = 0.025
 # The chance of a false proposal, which all tests of one run share. Skewed costs make the real
-# chance a few times this.
+# chance somewhat higher.
 _RISK = 0.01
 _LEAST_SAVING = 0.1
 # Work that is never approved lands on a person, whose time the ledger does not price.
