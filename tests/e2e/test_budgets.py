@@ -124,7 +124,7 @@ def test_a_cap_pauses_after_four_requests_outlives_a_restart_and_is_raised(plann
         rpc.prompt("/opsx cost --by agent")
 
     assert len(world.server.turns) == 5
-    assert world.server.main[-1].text.count("1.1 Write login.py") == 4
+    assert [message.role for message in world.server.main[-1].messages].count("tool") == 4
     assert "$1.21" in rpc.notices[-1]
     assert items(world) == []
 

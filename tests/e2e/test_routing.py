@@ -45,7 +45,7 @@ def test_a_stall_raises_the_next_dispatch_one_tier_and_no_running_thread(planned
     world.opsx_yml("stall_escalation: {enabled: true}\n", project=True)
     poll = call("bash", command="echo x >> polls; wc -l polls")
     other = call("read", path=f"{FOLDER}/tasks.md")
-    on(world, "main").reply(*[send("coder")] * 4, *[FAILING] * 3, send("planner"), send("planner"))
+    on(world, "main").reply(*[send("coder")] * 4, *[other] * 3, send("planner"), send("planner"))
     on(world, "coder").reply(*[poll] * 3, done(), *[FAILING, other] * 3, FAILING, done())
 
     world.prompt("go").check()

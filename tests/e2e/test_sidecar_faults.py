@@ -165,7 +165,7 @@ def test_a_locked_ledger_is_one_warning_and_the_cap_still_binds(planned_once):
         holder.execute("BEGIN IMMEDIATE")
         result = world.prompt(f"work on {NAME}")
 
-    assert result.stderr.count("locked") == 1
+    assert result.stderr.count("spend is kept on this machine") == 1
     assert len(world.server.turns) == 4
     assert_nothing_lost(world, "one")
 
@@ -183,7 +183,7 @@ def test_a_read_only_ledger_is_one_warning(planned_once):
     for path in ledger.parent.glob("ledger.db*"):
         path.chmod(0o644)
 
-    assert result.stderr.count("read-only") == 1
+    assert result.stderr.count("cannot be written") == 1
     assert_nothing_lost(world, "one", "two")
 
 

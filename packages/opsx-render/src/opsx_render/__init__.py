@@ -12,7 +12,7 @@ from opsx_render._choices import (
     reason_text,
 )
 from opsx_render._quota import quota_lines
-from opsx_render._voice import Language, Notice, Voice, language_of, multiline, plain
+from opsx_render._voice import Language, Notice, Voice, language_of, load_messages, multiline, plain
 from opsx_render._why import Contest, Standing, why_text
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "choices_text",
     "decision_line",
     "language_of",
+    "load_messages",
     "multiline",
     "plain",
     "quota_lines",

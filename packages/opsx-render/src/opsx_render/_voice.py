@@ -75,6 +75,12 @@ def language_of(locale: Mapping[str, str]) -> Language:
     return "zh" if name.lower().startswith("zh") else "en"
 
 
+def load_messages(*topics: str) -> None:
+    """Read some topics' tables ahead of their first use."""
+    for topic in topics:
+        _table(topic)
+
+
 def plain(text: str) -> str:
     """Escape whatever a terminal would obey or hide, line breaks included."""
     if text.isprintable():

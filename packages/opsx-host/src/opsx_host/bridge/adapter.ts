@@ -2,6 +2,7 @@
 
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import type { AgentMessage } from "@oh-my-pi/pi-agent-core";
 import type {
   AgentSession,
   ExtensionAPI,
@@ -30,6 +31,13 @@ interface Registry183 {
   };
 }
 
+/** What the entry point imports from omp. */
+export interface HostModules {
+  roles: { MODEL_ROLE_IDS: string[]; CHAT_MODEL_ROLE_IDS?: string[] };
+  utils: { getAgentDbPath(): string };
+  registry(): Promise<Registry183>;
+}
+
 interface Auth183 {
   usage: { invalidate(): Promise<void> };
   oauth: { identity(provider: string, session: string): object | undefined };
@@ -43,19 +51,17 @@ export class Adapter {
   private constructor(
     readonly host: ExtensionAPI["pi"],
     readonly roleIds: readonly string[],
+    readonly agentDb: string,
     private readonly registry: Registry183 | undefined,
   ) {}
 
-  static async create(pi: ExtensionAPI): Promise<Adapter> {
-    const roles: { MODEL_ROLE_IDS: string[]; CHAT_MODEL_ROLE_IDS?: string[] } = await import(
-      "@oh-my-pi/pi-coding-agent/config/model-roles"
+  static async create(pi: ExtensionAPI, { roles, utils, registry }: HostModules): Promise<Adapter> {
+    return new Adapter(
+      pi.pi,
+      roles.CHAT_MODEL_ROLE_IDS ?? roles.MODEL_ROLE_IDS,
+      utils.getAgentDbPath(),
+      "clearOverride" in pi.pi.Settings.prototype ? undefined : await registry(),
     );
-    const registry =
-      "clearOverride" in pi.pi.Settings.prototype
-        ? undefined
-        : // @ts-expect-error The module exists from 18.3 on; types come from 18.2.
-          await import("@oh-my-pi/pi-coding-agent/config/registry");
-    return new Adapter(pi.pi, roles.CHAT_MODEL_ROLE_IDS ?? roles.MODEL_ROLE_IDS, registry);
   }
 
   setting(settings: Settings, path: string): Setting {
@@ -96,6 +102,20 @@ export class Adapter {
   models(ctx: ExtensionContext) {
     const scoped = this.agent(ctx)?.session?.scopedModels ?? [];
     return scoped.length ? scoped.map((entry) => entry.model) : ctx.modelRegistry.getAvailable();
+  }
+
+  /**
+   * Run a gate before each of a session's requests. A `context` hook would do, but omp copies the
+   * whole transcript for it every time.
+   */
+  beforeEachRequest(
+    ctx: ExtensionContext,
+    gate: (transcript: AgentMessage[]) => Promise<unknown>,
+  ): boolean {
+    const agent = this.agent(ctx)?.session?.agent;
+    return Boolean(
+      agent?.addBeforeModelCallHook?.(async () => void (await gate(agent.state.messages))),
+    );
   }
 
   skills(ctx: ExtensionContext): string[] | null {
@@ -142,9 +162,9 @@ export class Adapter {
       .map((name) => resolve(ctx.cwd, name.replace(/^~(?=[\\/])/, homedir())));
   }
 
-  /** omp ends a command's output with how long it took. */
-  withoutTiming(output: string): string {
-    return output.replace(/^Wall time: .*$/m, "");
+  /** A tool's output without the timing and the count of repeats that omp adds to it. */
+  ownOutput(output: string): string {
+    return output.replace(/^(Wall time: |\[You have received this identical ).*$/gm, "").trim();
   }
 
   async forgetUsage(ctx: ExtensionContext): Promise<void> {

@@ -61,7 +61,6 @@ export class Briefing {
       usage: this.#usage,
       usage_late: this.#late,
       oauth: oauthProviders(ctx, models),
-      same_keys: await sameKeys(ctx, (await sidecar.hello).compare_keys),
       symbols: symbolsOf(ctx),
       version: adapter.host.VERSION,
       setup: {
@@ -77,6 +76,8 @@ export class Briefing {
         effort_chosen:
           hasFlag("--thinking") || adapter.setting(settings, "defaultThinkingLevel").configured(),
       },
+      // Last, so that the rest is gathered while the sidecar starts.
+      same_keys: await sameKeys(ctx, (await sidecar.ready()).compare_keys),
     };
   }
 }

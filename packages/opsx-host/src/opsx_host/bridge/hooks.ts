@@ -1,6 +1,6 @@
 // Which of omp's events the sidecar hears about, and in what shape.
 
-import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { ContextEvent, ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { messageOf } from "./effects";
 import { nameOf } from "./facts";
 import { find } from "./protocol";
@@ -13,9 +13,17 @@ export type OnThread = <E, R>(
 ) => (event: E, ctx: ExtensionContext) => Promise<R | undefined>;
 
 export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
+  const gated = on(gate);
   pi.on(
     "session_start",
-    on((_event, thread) => thread.begin("start")),
+    on(async (_event, thread) => {
+      if (
+        !thread.adapter.beforeEachRequest(thread.ctx, (messages) => gated({ messages }, thread.ctx))
+      ) {
+        pi.on("context", gated);
+      }
+      await thread.begin("start");
+    }),
   );
   pi.on(
     "session_switch",
@@ -39,20 +47,6 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     }),
   );
   pi.on(
-    "context",
-    on(async ({ messages }, thread) => {
-      const last = messages.findLast((message) => message.role === "assistant");
-      if (last) thread.meter.turn(thread.ctx, last);
-      const model = nameOf(thread.ctx.models.current());
-      const effects = await thread.send({ type: "request", model });
-      // Without a sidecar, a gate stays as it last was.
-      const { shut } = thread.root;
-      if (find(effects, "halt")) shut.add(thread.agent);
-      else if (effects) shut.delete(thread.agent);
-      if (shut.has(thread.agent) || (!effects && shut.has(null))) thread.ctx.abort();
-    }),
-  );
-  pi.on(
     "before_provider_request",
     on(async ({ payload }, thread) => thread.prefixes.saw(payload)),
   );
@@ -62,7 +56,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
       if (message.role !== "assistant") return;
       thread.meter.turn(thread.ctx, message);
       if (message.stopReason === "aborted") return;
-      await thread.send({
+      await thread.report({
         type: "response",
         model: `${message.provider}/${message.model}`,
         error: message.stopReason === "error" ? plainWords(message.errorMessage ?? "") : null,
@@ -78,4 +72,17 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
       await thread.send({ type: "idle" }, { briefed: thread === thread.root });
     }),
   );
+}
+
+async function gate({ messages }: Pick<ContextEvent, "messages">, thread: Thread): Promise<void> {
+  const last = messages.findLast((message) => message.role === "assistant");
+  if (last) thread.meter.turn(thread.ctx, last);
+  const model = nameOf(thread.ctx.models.current());
+  const effects = await thread.send({ type: "request", model });
+  // Without a sidecar, a gate stays as it last was.
+  const { shut } = thread.root;
+  if (find(effects, "halt")) shut.add(thread.agent);
+  else if (effects) shut.delete(thread.agent);
+  if (shut.has(thread.agent) || (!effects && shut.has(null))) thread.ctx.abort();
+  thread.root.lull();
 }

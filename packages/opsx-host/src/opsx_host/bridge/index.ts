@@ -2,64 +2,32 @@
 // plugin is both linked and configured.
 
 import { readFileSync } from "node:fs";
-import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { Adapter } from "./adapter";
-import { registerCommands } from "./commands";
-import { type OnThread, registerHooks } from "./hooks";
-import { Supervisor } from "./supervisor";
-import { Thread } from "./thread";
-import { registerTools } from "./tools";
-
-/** What `opsx install` writes beside this file. */
-interface Install {
-  python: string;
-  commands: Record<string, string>;
-  note_tool: string;
-}
-
-interface Shared {
-  supervisor: Supervisor;
-  threads: WeakMap<object, Thread>;
-  main?: Thread;
-}
+import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
+import type { HostModules } from "./adapter";
+import type { Install, Shared } from "./plugin";
 
 // Two copies of this module must still share one sidecar, so the state is global.
 const SHARED = Symbol.for("opsx.bridge");
 const globals = globalThis as { [SHARED]?: Shared };
 
+// omp parses and rewrites every file that an entry point names before it runs any, which takes
+// longer than loading them. So only this file imports from omp, and it names no other.
+const load = (name: string) => import(`${import.meta.dir}/${name}.ts`);
+
 export default async function opsx(pi: ExtensionAPI): Promise<void> {
   const install: Install = JSON.parse(readFileSync(`${import.meta.dir}/install.json`, "utf8"));
+  // Python starts first, to be ready when omp is.
+  const { Supervisor }: typeof import("./supervisor") = await load("supervisor");
   globals[SHARED] ??= {
     supervisor: new Supervisor(install.python, (line) => pi.logger.warn(`opsx: ${line}`)),
     threads: new WeakMap(),
   };
-  const shared = globals[SHARED];
-  const adapter = await Adapter.create(pi);
-
-  function threadOf(ctx: ExtensionContext): Thread {
-    let thread = shared.threads.get(ctx.sessionManager);
-    if (!thread) {
-      const isMain = (adapter.agent(ctx)?.kind ?? "main") === "main";
-      const parentSession = adapter.parentOf(ctx)?.sessionManager;
-      const parent = (parentSession && shared.threads.get(parentSession)) ?? shared.main;
-      thread = new Thread(pi, ctx, adapter, shared.supervisor, isMain ? undefined : parent);
-      shared.threads.set(ctx.sessionManager, thread);
-      if (isMain) shared.main = thread;
-    }
-    thread.ctx = ctx;
-    return thread;
-  }
-
-  const on: OnThread = (hook) => async (event, ctx) => {
-    try {
-      const thread = threadOf(ctx);
-      return thread.pi === pi ? await hook(event, thread) : undefined;
-    } catch (error) {
-      pi.logger.error(`opsx: ${error instanceof Error ? error.stack : error}`);
-      return undefined;
-    }
+  const modules: HostModules = {
+    roles: await import("@oh-my-pi/pi-coding-agent/config/model-roles"),
+    utils: await import("@oh-my-pi/pi-utils"),
+    // @ts-expect-error The module exists from 18.3 on; types come from 18.2.
+    registry: () => import("@oh-my-pi/pi-coding-agent/config/registry"),
   };
-  registerHooks(pi, on);
-  registerTools(pi, on, install.note_tool, threadOf);
-  registerCommands(pi, install.commands, (ctx) => (ctx ? threadOf(ctx) : shared.main));
+  const { register }: typeof import("./plugin") = await load("plugin");
+  await register(pi, install, globals[SHARED], modules);
 }

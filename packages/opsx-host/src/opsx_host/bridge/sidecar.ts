@@ -16,7 +16,7 @@ interface Waiter {
 }
 
 export class Sidecar {
-  readonly hello: Promise<Hello>;
+  readonly #hello: Promise<Hello>;
   failure: Error | undefined;
   readonly #child: ChildProcess;
   readonly #waiters = new Map<number, Waiter>();
@@ -38,12 +38,16 @@ export class Sidecar {
     child.unref();
     for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Socket).unref?.();
     process.once("exit", this.#kill);
-    this.hello = this.#shakeHands();
-    this.hello.catch(() => {});
+    this.#hello = this.#shakeHands();
+    this.#hello.catch(() => {});
+  }
+
+  ready(): Promise<Hello> {
+    return this.#inTime(this.#hello);
   }
 
   async send(session: string, event: Event): Promise<Effect[]> {
-    await this.#inTime(this.hello);
+    await this.ready();
     if (this.failure) throw this.failure;
     const id = ++this.#lastId;
     const reply = this.#expect<{ effects: Effect[] }>(id);

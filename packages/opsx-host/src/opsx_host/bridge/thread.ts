@@ -1,7 +1,6 @@
 // One omp session, main or subagent, and its conversation with the sidecar.
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { getAgentDbPath } from "@oh-my-pi/pi-utils";
 import type { Adapter } from "./adapter";
 import { Briefing } from "./briefing";
 import { apply, MEMORY_ENTRY, notify } from "./effects";
@@ -19,6 +18,8 @@ import { type Letter, Unsent } from "./unsent";
 // The events before which omp's own records are searched for uses.
 const SWEEPING = ["request", "idle", "end", "command"];
 
+const LULL_MS = 250;
+
 export class Thread {
   readonly root: Thread;
   readonly briefing: Briefing;
@@ -35,6 +36,8 @@ export class Thread {
   readonly #unsent: Unsent;
   /** In a main session: the threads whose uses are waiting for a sidecar. */
   readonly #owing = new Set<Thread>();
+  #lull: NodeJS.Timeout | undefined;
+  #answeredBy: unknown;
   #paying: Promise<unknown> = Promise.resolve();
   /** Why the session began, until a sidecar has been told. */
   #reason: string | undefined = "start";
@@ -72,6 +75,24 @@ export class Thread {
     if (this.#introduced) this.#introduced.stale = true;
     if (!this.parent) await this.refreshUsage();
     await this.#run((sidecar) => this.#introduce(sidecar));
+    if (!this.parent && this.ctx.hasUI) await this.send({ type: "lull" });
+  }
+
+  /** Let the sidecar draw a moment from now, when nobody is likely to be waiting for it. */
+  lull(): void {
+    if (!this.ctx.hasUI || this.#lull) return;
+    this.#lull = setTimeout(() => {
+      this.#lull = undefined;
+      this.send({ type: "lull" }).catch(() => {});
+    }, LULL_MS).unref();
+  }
+
+  /** Send how a request ended. A success like the one before is no news, so only its cost goes. */
+  async report(event: Event): Promise<void> {
+    const outcome = event.error === null ? event.model : undefined;
+    const known = outcome !== undefined && outcome === this.#answeredBy;
+    this.#answeredBy = outcome;
+    await this.send(known ? undefined : event);
   }
 
   refreshUsage(fresh = false): Promise<void> {
@@ -79,8 +100,11 @@ export class Thread {
   }
 
   /** Send an event and apply its effects. The result is undefined while the sidecar is down. */
-  async send(event: Event, options: { briefed?: boolean } = {}): Promise<Effect[] | undefined> {
-    if (SWEEPING.includes(event.type)) this.meter.sweep(this.ctx);
+  async send(
+    event: Event | undefined,
+    options: { briefed?: boolean } = {},
+  ): Promise<Effect[] | undefined> {
+    if (event && SWEEPING.includes(event.type)) this.meter.sweep(this.ctx);
     const prefixes = this.prefixes.hold();
     const effects = await this.#run(async (sidecar) => {
       await this.#introduce(sidecar);
@@ -89,7 +113,7 @@ export class Thread {
       if (options.briefed) {
         await this.root.#exchange(sidecar, await this.briefing.event(this.root.ctx, sidecar));
       }
-      return this.#exchange(sidecar, event);
+      return event ? this.#exchange(sidecar, event) : [];
     });
     if (!effects && this.meter.outbox.length) {
       this.root.#owing.add(this);
@@ -133,16 +157,16 @@ export class Thread {
 
   async #start(sidecar: Sidecar, previous: string | undefined): Promise<void> {
     const { ctx, adapter, parent } = this;
+    this.#answeredBy = undefined;
     if (previous) await sidecar.send(previous, { type: "end" });
     if (parent) await parent.#introduce(sidecar);
+    await sidecar.send(this.id, await this.briefing.event(this.root.ctx, sidecar));
     for (const name of parent ? [] : this.#unsent.waiting()) {
-      await sidecar.send(this.id, await this.briefing.event(ctx, sidecar));
       await this.#unsent
         .deliver(name, sidecar)
         .catch((error) => this.pi.logger.warn(`opsx: ${error}`));
     }
     await this.#exchange(sidecar, this.#opening());
-    await this.root.#exchange(sidecar, await this.briefing.event(this.root.ctx, sidecar));
     await this.#exchange(sidecar, {
       type: "start",
       reason: this.#reason ?? "restart",
@@ -163,7 +187,7 @@ export class Thread {
       type: "open",
       cwd: ctx.cwd,
       agent_dir: adapter.host.getAgentDir(),
-      agent_db: getAgentDbPath(),
+      agent_db: adapter.agentDb,
       parent: parent?.id ?? null,
       agent: this.agent,
       card: masked(entries.findLast((entry) => entry.type === "session_init")?.task ?? ""),

@@ -112,7 +112,7 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     call,
     tool,
     arguments: digest(event.input),
-    output: digest(thread.adapter.withoutTiming(text)),
+    output: digest(thread.adapter.ownOutput(text)),
     failed: event.isError,
     text: tool === "bash" && thread !== thread.root ? masked(text) : "",
     ended: ended.flatMap((run) => thread.children.get(run.id) ?? []),

@@ -11,6 +11,8 @@ from pathlib import Path
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REMOTE = re.compile(r"(?:\w[\w+.-]*://)?(?:.*@)?([^:/]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
 _SLOW_SECONDS = 0.2
+# A first commit, once known, stays.
+_SETTLED: dict[Path, list[str]] = {}
 
 
 def project_id(cwd: Path, env: Mapping[str, str] = os.environ) -> str:
@@ -22,6 +24,13 @@ def project_names(cwd: Path, env: Mapping[str, str]) -> list[str]:
     """List a project's id, then the ids that it has while its first commit is unknown."""
     if chosen := env.get("OPSX_PROJECT", "").strip():
         return [chosen]
+    names = _SETTLED.get(cwd) or _look_up(cwd)
+    if _COMMIT.fullmatch(names[0]):
+        _SETTLED[cwd] = names
+    return names
+
+
+def _look_up(cwd: Path) -> list[str]:
     facts = _git(cwd, "rev-parse", "--is-shallow-repository", "--git-common-dir")
     if not facts:
         return [str(cwd.resolve())]

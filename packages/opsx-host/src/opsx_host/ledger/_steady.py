@@ -80,6 +80,8 @@ class Steady:
             new = ledger.put(entries)
             standings = balances(ledger, entries)
             self._nearby.use(lambda spool: spool.settle(entries, *standings))
+            # With other threads' slices to tell apart, `_read` has more to note.
+            self._noted |= {(item, thread): it for item, thread, it in standings if not it.held}
             return new
 
         return self._ask(there, lambda spool: spool.put(entries), *accounts) if entries else 0

@@ -1,5 +1,7 @@
 """One change: its tasks, its documents and its scratchpad."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import attrs
@@ -67,6 +69,16 @@ class Change:
             if real(path) != scratchpad
             and (real(path).is_dir() or any(self._fits(path, pattern) for pattern in patterns))
         ]
+
+    def stamp(self) -> frozenset[tuple[str, int, int]]:
+        """Take the sizes and times of the change's files, which is quicker than reading them."""
+        found = set()
+        for folder, _, names in os.walk(self.path):
+            for path in (Path(folder, name) for name in names):
+                with suppress(OSError):
+                    status = path.stat()
+                    found.add((str(path), status.st_size, status.st_mtime_ns))
+        return frozenset(found)
 
     def _fits(self, path: Path, pattern: str) -> bool:
         return matches(pattern, path.relative_to(self.path).as_posix())

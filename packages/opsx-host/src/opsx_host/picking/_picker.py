@@ -134,7 +134,7 @@ class Picker:
         if course.ranking and (steps or stalled):
             efforts = {name: rated.model.efforts for name, rated in self.market.rated.items()}
             course = course.escalated(steps, "cascade", efforts).escalated(
-                stalled, "stall", efforts
+                int(stalled), "stall", efforts
             )
         return self._pick(course)
 

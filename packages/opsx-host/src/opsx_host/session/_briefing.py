@@ -8,9 +8,10 @@ import hashlib
 from collections.abc import Iterator
 
 from opsx_host import workflow
+from opsx_host.openspec import Change
 from opsx_host.picking import select_all
 from opsx_host.session import _gates, _routing
-from opsx_host.session._thread import Thread
+from opsx_host.session._thread import Documents, Thread
 from opsx_host.session.effects import Effects, Instruct, Tell
 from opsx_host.session.events import Prompt, ToolResult
 from opsx_render.prompts import allowance_text, changes_text, prompt, tagged
@@ -31,12 +32,16 @@ def on_prompt(thread: Thread, event: Prompt) -> Effects:
 
 def on_result(thread: Thread, event: ToolResult) -> Effects:
     """Tell an agent what has changed in the documents that it was given."""
-    bench, before = thread.desk.bench, thread.documents
-    if before is None or event.tool == "yield" or not (change := bench.change(thread.change)):
+    known = thread.documents
+    if known is None or event.tool == "yield" or known.change.stamp() == known.stamp:
         return
-    thread.documents = bench.documents(change)
-    if text := changes_text(before, thread.documents):
+    thread.documents = _documents(thread, known.change)
+    if text := changes_text(known.texts, thread.documents.texts):
         yield Tell(tagged(text))
+
+
+def _documents(thread: Thread, change: Change) -> Documents:
+    return Documents(change, change.stamp(), thread.desk.bench.documents(change))
 
 
 def _brief_subagent(thread: Thread, parts: list[str]) -> Effects:
@@ -48,7 +53,7 @@ def _brief_subagent(thread: Thread, parts: list[str]) -> Effects:
             parts += [prompt("active_change", name=change.name)]
             parts += [workflow.handover_text(bench, change)]
             # The planner is the one who changes them.
-            thread.documents = None if thread.ours == "planner" else bench.documents(change)
+            thread.documents = None if thread.ours == "planner" else _documents(thread, change)
     if not thread.briefed:
         parts.append(allowance_text(thread.gate.allowance(), with_spend=True))
     thread.briefed = True

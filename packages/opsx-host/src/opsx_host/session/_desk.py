@@ -15,7 +15,6 @@ from opsx_host.session.effects import Effects, Notify, Remember, ShowStatus, Sho
 from opsx_host.session.events import Memory
 from opsx_host.workflow import Bench
 from opsx_render import Notice, Voice
-from opsx_render.status import ChangeStatus
 from opsx_routing import Band, Difficulty
 
 
@@ -33,8 +32,6 @@ class Desk:
     stalled: bool = False
     #: For the continuity guard: each seat's model, and the band at which it was picked.
     incumbents: dict[str, tuple[str, Band | None]] = attrs.field(factory=dict)
-    #: What the status line was last drawn from.
-    status: ChangeStatus | None = None
     _told: set[Hashable] = attrs.field(factory=set)
     _shown: dict[str, object] = attrs.field(factory=dict)
 

@@ -9,7 +9,6 @@ from collections.abc import Generator
 
 from opsx_host import workflow
 from opsx_host.ledger import WorkItem
-from opsx_host.session import _screen
 from opsx_host.session._thread import Order, Thread
 from opsx_host.session.effects import Effect, Effects, Halt, Tell
 from opsx_host.session.events import Request, ToolResult
@@ -53,7 +52,6 @@ def on_request(thread: Thread, event: Request) -> Effects:
     if thread.parent and not at_cap:
         reason = desk.voice.tell(notice)
         thread.parent.news[thread.item, ruling.bound] = prompt("stopped", reason=reason)
-    yield from _screen.redraw(thread)
 
 
 def on_result(thread: Thread, event: ToolResult) -> Effects:
@@ -64,7 +62,7 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
 
 def warning(thread: Thread) -> Generator[Effect, None, str]:
     """Warn the user of a limit that has come near, and return the words for the agent."""
-    ruling = thread.gate.look()
+    ruling = thread.gate.glance()
     near = (thread.item, ruling.bound, ruling.limit)
     if ruling.state != "warning" or near == thread.warned:
         return ""

@@ -19,6 +19,7 @@ def on_used(thread: Thread, event: Used) -> Effects:
         cost = _cost(thread, use, watch.lost if watch else 0)
         if not desk.bench.store.append([cost]):
             continue
+        thread.gate.count(cost)
         if watch:
             thread.cache = watch
             if watch.alert:

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import attrs
 
 from opsx_host.ledger import WorkItem
+from opsx_host.openspec import Change
 from opsx_host.picking import Pick
 from opsx_host.session._desk import Desk
 from opsx_host.workflow import Gate, Snapshot
@@ -24,6 +25,15 @@ class Order:
     #: Reviews that were asked for in one answer are one round.
     round: str
     pick: Pick | None = None
+
+
+@attrs.frozen
+class Documents:
+    """A change's documents as a thread knows them, by path."""
+
+    change: Change
+    stamp: Hashable
+    texts: dict[str, str]
 
 
 @attrs.define
@@ -54,8 +64,7 @@ class Thread:
 
     #: Whether a subagent has had its pack and its budget.
     briefed: bool = False
-    #: The change's documents as the thread knows them, by path.
-    documents: dict[str, str] | None = None
+    documents: Documents | None = None
     #: What to tell its model at the next chance, by subject.
     news: dict[Hashable, str] = attrs.field(factory=dict)
     #: Files that pending calls will write, by call.

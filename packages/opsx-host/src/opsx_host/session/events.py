@@ -33,7 +33,7 @@ class Memory:
 
 @attrs.frozen
 class Open:
-    """A session exists. `Facts` and `Start` follow."""
+    """A session exists. `Facts` came before, and `Start` follows."""
 
     cwd: Path
     agent_dir: Path
@@ -201,6 +201,11 @@ class Response:
 
 
 @attrs.frozen
+class Lull:
+    """omp is waiting for a model or the user, so there is time to draw. Nobody waits for this."""
+
+
+@attrs.frozen
 class Idle:
     """The session has stopped working, for now."""
 
@@ -254,6 +259,7 @@ Event = (
     | ToolResult
     | Yielded
     | Note
+    | Lull
     | Idle
     | End
     | Command

@@ -6,16 +6,24 @@ import sys
 import time
 from contextlib import closing
 
-from opsx_host.ledger import open_steady
-from opsx_host.session import Plugin
-from opsx_host.wire import serve
+from opsx_host.wire._quick_start import quick_imports
 
 # Ctrl-C reaches omp's whole process group, and omp still has its last events to send.
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 replies = sys.stdout.buffer
 # A stray print must not be taken for a reply.
 sys.stdout = sys.stderr
-with closing(
-    Plugin(time.time, lambda places, tell: open_steady(places, os.environ, tell))
-) as plugin:
+
+with quick_imports():
+    from opsx_host.ledger import open_steady
+    from opsx_host.session import Plugin
+    from opsx_host.wire._loop import serve
+    from opsx_render import load_messages
+    from opsx_render.prompts import prompt
+
+    load_messages("choices", "doctor", "picking", "workflow")
+    prompt("orchestrator")
+
+plugin = Plugin(time.time, lambda places, tell: open_steady(places, os.environ, tell))
+with closing(plugin):
     serve(plugin, sys.stdin.buffer, replies)

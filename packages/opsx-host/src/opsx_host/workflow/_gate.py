@@ -2,7 +2,7 @@
 
 import attrs
 
-from opsx_host.ledger import Standing, WorkItem
+from opsx_host.ledger import Cost, Standing, WorkItem
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import limits_of
@@ -27,6 +27,25 @@ class Gate:
     subagent: bool
     card: int | None = None
     _granted: tuple[str | None, int] | None = attrs.field(init=False, default=None)
+    _last: tuple[Limits, Position] | None = attrs.field(init=False, default=None)
+
+    def count(self, cost: Cost) -> None:
+        """Add one of the thread's own costs to the last reading of the ledger."""
+        if self._last:
+            limits, old = self._last
+            self._last = (
+                limits,
+                attrs.evolve(
+                    old,
+                    billed=old.billed + cost.billed,
+                    tokens=old.tokens + cost.tokens,
+                    own=old.own + cost.billed,
+                ),
+            )
+
+    def glance(self) -> Ruling:
+        """Rule without reading the ledger again, which is good enough for a warning."""
+        return budget.rule(*self._last) if self._last else self.look()
 
     def look(self) -> Ruling:
         """Rule on the thread as things stand, leaving slices aside."""
@@ -95,12 +114,16 @@ class Gate:
             self._granted = (cap, standing.own)
         else:
             self._granted = (cap, self._granted[1])
-        return limits_of(self.bench.config, self.item, standing.cap), Position(
-            billed=standing.spent.billed,
-            tokens=standing.spent.tokens,
-            author=self._author,
-            own=standing.own,
-            slice=standing.slice,
-            held=standing.held,
-            card=None if self.card is None else self._granted[1] + self.card,
+        self._last = (
+            limits_of(self.bench.config, self.item, standing.cap),
+            Position(
+                billed=standing.spent.billed,
+                tokens=standing.spent.tokens,
+                author=self._author,
+                own=standing.own,
+                slice=standing.slice,
+                held=standing.held,
+                card=None if self.card is None else self._granted[1] + self.card,
+            ),
         )
+        return self._last

@@ -1,0 +1,128 @@
+"""What the plugin adds to omp, measured beside bare omp in one run, and the sidecar's memory.
+
+Times are taken at the scripted server, so they hold all that a user waits for. Runs with and
+without the plugin alternate, in an OpenSpec project with an active change.
+"""
+
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import Usage, call, say
+from harness.changes import NAME, add_change
+
+STARTS = 15
+ROUNDS = 8
+TURNS = 25
+WARM = Usage(input=100, output=50, cache_read=5000)
+MODEL = "plan/glm-5.2"
+
+
+@pytest.fixture
+def pair(omp, make_world):
+    """A bare omp and one with the plugin, both on the same model."""
+    bare = make_world(omp.version, name="bare")
+    omp.install()
+    omp.opsx_yml("plan_providers: [plan]\npayg_providers: [metered]\n")
+    for world in (bare, omp):
+        add_change(world).configure(modelRoles={"default": MODEL})
+    return bare, omp
+
+
+def stamping(times, step):
+    def answer(request):
+        times.append(time.perf_counter())
+        return step
+
+    return answer
+
+
+def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
+    runs = [], []
+    for _ in range(STARTS + 1):
+        for world, mine in zip(pair, runs, strict=True):
+            times = [time.perf_counter()]
+            world.server.on().reply(stamping(times, say("ok")))
+            world.prompt(f"work on {NAME}").check()
+            mine.append((times[1] - times[0], time.perf_counter() - times[0]))
+
+    # The first run fills caches.
+    bare, ours = (list(map(statistics.median, zip(*mine[1:], strict=True))) for mine in runs)
+    with capsys.disabled():
+        for name, theirs, mine in zip(("first request", "whole run"), bare, ours, strict=True):
+            print(f"\n{name}: bare {theirs:.3f} s, opsx {mine:.3f} s, {mine / theirs:.3f}x", end="")
+    assert ours[1] / bare[1] <= 1.10
+
+
+@pytest.mark.parametrize("kilobytes", [0, 1000])
+def test_a_turn_takes_at_most_5_ms_longer(pair, kilobytes, capsys):
+    gaps = [], []
+    with pair[0].rpc() as first, pair[1].rpc() as second:
+        for rpc in (first, second):
+            for _ in range(kilobytes // 20):
+                rpc.prompt("an otter " * 2222)
+        for round in range(ROUNDS):
+            for world, rpc, mine in zip(pair, (first, second), gaps, strict=True):
+                times, paths = [], [f"notes/{round}-{turn}.txt" for turn in range(TURNS)]
+                steps = [call("read", path=str(world.write(p, p)), usage=WARM) for p in paths]
+                world.server.on().reply(*(stamping(times, s) for s in [*steps, say("ok")]))
+                rpc.prompt(f"work on {NAME}")
+                mine += [1000 * (after - before) for before, after in itertools.pairwise(times)]
+                world.server.requests.clear()
+
+    bare, ours = map(statistics.median, gaps)
+    with capsys.disabled():
+        print(f"\nturn after {kilobytes} kB: bare {bare:.1f} ms, opsx {ours - bare:+.1f} ms")
+    assert ours - bare <= 5
+
+
+def run_of(number):
+    """The events of one coder, from its dispatch to its end."""
+    child, model = f"child-{number}", "plan/gemini-3.8-flash"
+    card = f"change: change-{number // 10}\nTask {number}."
+    yield "main", {"type": "delegation", "tasks": [{"agent": "coder", "text": card}]}
+    opening = {"type": "open", "cwd": ".", "agent_dir": ".", "agent_db": "agent.db"}
+    yield child, {**opening, "parent": "main", "agent": "coder", "card": card}
+    yield child, {"type": "start", "model": model}
+    yield child, {"type": "prompt"}
+    for turn in range(11):
+        use = {"id": f"{child}-{turn}", "at": time.time(), "input": 1000, "usd": 0.01}
+        yield child, {"type": "request", "model": model}
+        yield child, {"type": "used", "uses": [{**use, "provider": "plan", "model": model[5:]}]}
+        yield child, {"type": "response", "model": model}
+        yield child, {"type": "tool_result", "call": str(turn), "tool": "read"}
+    yield child, {"type": "yielded", "call": "last", "data": {"status": "done", "summary": "ok"}}
+    yield child, {"type": "end"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_sidecars_memory_is_flat_over_10_000_events(tmp_path, capsys):
+    command = [sys.executable, "-I", "-m", "opsx_host.wire"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as sidecar:
+
+        def feed(events):
+            for session, event in events:
+                line = json.dumps({"id": 1, "session": session, "event": event})
+                sidecar.stdin.write(f"{line}\n".encode())
+                sidecar.stdin.flush()
+                assert b"internal" not in sidecar.stdout.readline()
+            status = Path(f"/proc/{sidecar.pid}/status").read_text()
+            return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+
+        sidecar.stdout.readline()
+        places = {"cwd": str(tmp_path), "agent_dir": str(tmp_path), "agent_db": "agent.db"}
+        facts = {"type": "facts", "models": [{"provider": "plan", "id": "gemini-3.8-flash"}]}
+        feed(("main", event) for event in ({"type": "open", **places}, facts, {"type": "start"}))
+        events = itertools.chain.from_iterable(map(run_of, itertools.count()))
+        sizes = [feed(itertools.islice(events, 10_000)) for _ in range(3)]
+
+    with capsys.disabled():
+        print("\nsidecar after each 10,000 events:", ", ".join(f"{mb:.1f} MB" for mb in sizes))
+    assert sizes[-1] - sizes[0] <= 2
