@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from harness import Usage, call, say
-from harness.changes import NAME, add_change
+from harness.changes import NAME, add_change, commit
 
 STARTS = 15
 ROUNDS = 8
@@ -31,7 +31,7 @@ def pair(omp, make_world):
     omp.install()
     omp.opsx_yml("plan_providers: [plan]\npayg_providers: [metered]\n")
     for world in (bare, omp):
-        add_change(world).configure(modelRoles={"default": MODEL})
+        commit(add_change(world)).configure(modelRoles={"default": MODEL})
     return bare, omp
 
 

@@ -1,5 +1,6 @@
 """The ledger and the budget gate, through real omp."""
 
+import re
 import time
 
 import attrs
@@ -84,6 +85,27 @@ def test_the_advisor_is_metered(planned):
 
     assert booked(planned) == seen(r for r in planned.server.requests if r.kind != "title")
     assert "advisor" in str(spend(planned, "--by", "agent")["rows"])
+
+
+def test_a_login_is_booked_under_a_hash_of_its_account(planned):
+    planned.add_extension(
+        """
+        export default function (pi) {
+          pi.on("session_start", (_event, ctx) => {
+            const auth = ctx.modelRegistry.authStorage;
+            const identity = () => ({ email: "otter@example.invalid" });
+            if (auth.oauth?.identity) auth.oauth.identity = identity;
+            else if (auth.getOAuthAccountIdentity) auth.getOAuthAccountIdentity = identity;
+          });
+        }
+        """
+    )
+
+    planned.prompt("go").check()
+
+    [row] = spend(planned, "--by", "account")["rows"]
+    assert re.fullmatch("[0-9a-f]{8}", row["account"])
+    assert "otter" not in planned.opsx("ledger", "export").stdout
 
 
 def test_a_one_hour_cache_write_costs_twice_the_input_price(planned_once):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import BASE_VERSION, OMP_VERSIONS, call, say
-from harness.changes import METERED, NAME, THIRTY_CENTS, add_change, items, spend
+from harness.changes import METERED, NAME, THIRTY_CENTS, add_change, commit, items, spend
 from harness.postgres import PASSWORD, Postgres
 
 STEP = call("read", path="openspec", usage=THIRTY_CENTS)
@@ -32,9 +32,7 @@ def member(make_world, add_plugin, postgres):
 
 def test_two_clones_share_one_cap_and_both_pause(member):
     first, second = add_change(member("first")), member("second", OMP_VERSIONS[-1])
-    first.run("git", "add", ".").check()
-    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-    first.run("git", *author, "commit", "-m", "Plan the login").check()
+    commit(first)
     shutil.rmtree(second.project)
     first.run("git", "clone", str(first.project), str(second.project)).check()
     first.opsx("budget", "set", "--usd", "3").check()

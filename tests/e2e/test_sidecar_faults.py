@@ -150,6 +150,7 @@ def test_a_shut_gate_stays_shut_while_the_sidecar_is_down(planned):
         os.kill(*sidecars(world), signal.SIGKILL)
         rpc.prompt("more")
         rpc.prompt("and more")
+    world.prompt("after a restart", "--continue")
 
     assert len(world.server.turns) == len(items(world)) == 1
     assert sum("the sidecar is down" in warning for warning in rpc.warnings) == 1
@@ -216,6 +217,22 @@ def test_a_damaged_agent_db_is_one_warning(planned_once):
     assert result.stderr.count("agent.db") == 1
     assert world.server.main[-1].selector == "plan/glm-5.2"
     assert_nothing_lost(world, "one")
+
+
+def test_the_sidecar_learns_that_twins_share_a_key_but_not_the_key(planned_once):
+    world = planned_once
+    # Real ids would wake omp's own usage endpoints, so the sidecar is given invented twins.
+    use_wrapper(
+        world, "tee -a heard | $SIDECAR | sed -u '1s/zhipu-coding-plan/home/; 1s/zai/abroad/'"
+    )
+    keys = {"home": "one-key-for-both", "abroad": "one-key-for-both"}
+    world.set_models({"home": ["glm-5.2"], "abroad": ["glm-5.2"]}, keys=keys)
+
+    world.prompt("go").check()
+
+    heard = (world.root / "heard").read_text()
+    assert '"same_keys":[["home","abroad"]]' in heard
+    assert "one-key-for-both" not in heard
 
 
 def test_no_secret_and_no_system_prompt_reaches_the_sidecar_or_the_ledger(planned_once):

@@ -147,6 +147,25 @@ def test_a_finished_coder_that_is_woken_by_message_meets_the_same_gate(planned):
     assert sum("the loop is stopped" in warning for warning in rpc.warnings) == 2
 
 
+def test_an_agent_that_eval_starts_is_bound_and_counted_like_any_other(planned):
+    world = add_change(planned)
+    code = f'await (await agent("change: {NAME}", {{ agent: "code-reviewer" }})).wait()'
+    on(world, "main").reply(*[call("eval", language="js", code=code)] * 4, say("Done."))
+    on(world, "code-reviewer").reply(revise(), loop=True)
+
+    world.prompt("review").check()
+
+    assert [(r.selector, r.effort) for r in world.server.subagents] == [(TOP, "max")] * 3
+    assert [item["kind"] for item in items(world)] == ["review"]
+
+
+def test_commands_print_without_a_screen(planned_once):
+    result = add_change(planned_once).prompt("/opsx status").check()
+
+    assert f"{NAME}  0/2 tasks · $0.00/$25.00" in result.stdout
+    assert planned_once.server.requests == []
+
+
 def test_a_reviewer_stays_top_whatever_the_main_model_and_omp_config_say(planned):
     planned.configure(
         task={

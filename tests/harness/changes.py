@@ -53,6 +53,14 @@ def add_change(world: World) -> World:
     return world
 
 
+def commit(world: World) -> World:
+    """Give the project its first commit, which is its name in the ledger."""
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    world.run("git", "add", ".").check()
+    world.run("git", *author, "commit", "-m", "Plan the login").check()
+    return world
+
+
 def agent_of(request: Request) -> str:
     """Which of the four agents sent a request, or else its kind."""
     return next((name for name, role in _ROLES.items() if role in request.system), request.kind)

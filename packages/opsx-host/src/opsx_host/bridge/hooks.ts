@@ -79,10 +79,7 @@ async function gate({ messages }: Pick<ContextEvent, "messages">, thread: Thread
   if (last) thread.meter.turn(thread.ctx, last);
   const model = nameOf(thread.ctx.models.current());
   const effects = await thread.send({ type: "request", model });
-  // Without a sidecar, a gate stays as it last was.
-  const { shut } = thread.root;
-  if (find(effects, "halt")) shut.add(thread.agent);
-  else if (effects) shut.delete(thread.agent);
-  if (shut.has(thread.agent) || (!effects && shut.has(null))) thread.ctx.abort();
+  if (thread.latch.halts(thread.agent, effects && Boolean(find(effects, "halt"))))
+    thread.ctx.abort();
   thread.root.lull();
 }

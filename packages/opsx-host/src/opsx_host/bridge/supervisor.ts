@@ -52,7 +52,7 @@ export class Supervisor {
 
 function down(failure: Error | undefined): string {
   return (
-    `opsx: the sidecar is down (${failure?.message}). omp carries on while opsx restarts it. ` +
-    "If it stays down, run `opsx install` again."
+    `opsx: the sidecar is down (${failure?.message}). omp carries on while opsx restarts it, ` +
+    "but paused work stays paused. If it stays down, run `opsx install` again."
   );
 }

@@ -6,6 +6,7 @@ import { Briefing } from "./briefing";
 import { apply, MEMORY_ENTRY, notify } from "./effects";
 import { nameOf } from "./facts";
 import { Frame } from "./frame";
+import { Latch } from "./latch";
 import { Meter } from "./meter";
 import { Overrides } from "./overrides";
 import { Prefixes } from "./prefix";
@@ -28,8 +29,7 @@ export class Thread {
   readonly prefixes = new Prefixes();
   /** The sessions of its subagents, by the id that a `task` result gives them. */
   readonly children = new Map<string, string>();
-  /** In a main session: the agents whose last request was halted. Its own name is null. */
-  readonly shut = new Set<string | null>();
+  readonly latch: Latch;
   /** The name of a subagent's agent. */
   agent: string | null = null;
   readonly #overrides: Overrides;
@@ -55,6 +55,7 @@ export class Thread {
     this.briefing = parent?.briefing ?? new Briefing(adapter, this.#overrides);
     this.meter = new Meter(adapter);
     this.frame = new Frame(adapter);
+    this.latch = parent?.latch ?? new Latch(pi);
     this.#unsent = new Unsent(adapter.host.getAgentDir());
     if (!parent) return;
     const record = adapter.agent(ctx);
@@ -71,7 +72,7 @@ export class Thread {
     this.#reason = reason;
     this.meter.restart();
     this.frame.restart();
-    this.shut.clear();
+    if (!this.parent) this.latch.restore(this.ctx);
     if (this.#introduced) this.#introduced.stale = true;
     if (!this.parent) await this.refreshUsage();
     await this.#run((sidecar) => this.#introduce(sidecar));
@@ -89,7 +90,8 @@ export class Thread {
 
   /** Send how a request ended. A success like the one before is no news, so only its cost goes. */
   async report(event: Event): Promise<void> {
-    const outcome = event.error === null ? event.model : undefined;
+    const plain = event.error === null && event.model === nameOf(this.ctx.models.current());
+    const outcome = plain ? event.model : undefined;
     const known = outcome !== undefined && outcome === this.#answeredBy;
     this.#answeredBy = outcome;
     await this.send(known ? undefined : event);
@@ -104,7 +106,7 @@ export class Thread {
     event: Event | undefined,
     options: { briefed?: boolean } = {},
   ): Promise<Effect[] | undefined> {
-    if (event && SWEEPING.includes(event.type)) this.meter.sweep(this.ctx);
+    if (event && SWEEPING.includes(event.type)) this.#attempt(() => this.meter.sweep(this.ctx));
     const prefixes = this.prefixes.hold();
     const effects = await this.#run(async (sidecar) => {
       await this.#introduce(sidecar);
@@ -117,7 +119,9 @@ export class Thread {
     });
     if (!effects && this.meter.outbox.length) {
       this.root.#owing.add(this);
-      this.#unsent.keep(this.id, [...this.#openings(), [this.id, this.#used()]]);
+      this.#attempt(() =>
+        this.#unsent.keep(this.id, [...this.#openings(), [this.id, this.#used()]]),
+      );
     }
     return effects;
   }
@@ -137,6 +141,15 @@ export class Thread {
     });
     this.#paying = paid.catch(() => {});
     return paid;
+  }
+
+  /** A file that cannot be read or written must not keep an event from the gate. */
+  #attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.pi.logger.warn(`opsx: ${error}`);
+    }
   }
 
   #used(): Event {

@@ -47,7 +47,6 @@ export function registerTools(
     description: noteDescription,
     // Only an agent whose file lists it has it.
     defaultInactive: true,
-    loadMode: "essential",
     parameters: {
       type: "object",
       required: ["zone", "text"],

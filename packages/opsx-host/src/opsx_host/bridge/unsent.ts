@@ -1,5 +1,6 @@
 // Keeps cost events on disk while no sidecar answers, for whichever omp next has one.
 
+import { randomUUID } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
@@ -15,6 +16,8 @@ import type { Sidecar } from "./sidecar";
 
 /** A session's id, and an event of that session. */
 export type Letter = [string, Event];
+
+const PROCESS = randomUUID();
 
 export class Unsent {
   readonly #folder: string;
@@ -37,7 +40,7 @@ export class Unsent {
   /** The files of other omp processes. Delivering one twice is harmless. */
   waiting(): string[] {
     const names = existsSync(this.#folder) ? readdirSync(this.#folder) : [];
-    return names.filter((name) => name.endsWith(".json") && !name.startsWith(`${process.pid}-`));
+    return names.filter((name) => name.endsWith(".json") && !name.startsWith(`${PROCESS}-`));
   }
 
   async deliver(name: string, sidecar: Sidecar): Promise<void> {
@@ -51,6 +54,6 @@ export class Unsent {
   }
 
   #path(session: string): string {
-    return join(this.#folder, `${process.pid}-${session}.json`);
+    return join(this.#folder, `${PROCESS}-${session}.json`);
   }
 }

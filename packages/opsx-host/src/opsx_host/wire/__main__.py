@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
+import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 from opsx_host.wire._quick_start import quick_imports
 
@@ -15,7 +17,10 @@ replies = sys.stdout.buffer
 sys.stdout = sys.stderr
 
 with quick_imports():
-    from opsx_host.ledger import open_steady
+    from opsx_host.ledger import open_steady, project_id
+
+    # git can answer while the rest loads.
+    threading.Thread(target=project_id, args=(Path.cwd(),), daemon=True).start()
     from opsx_host.session import Plugin
     from opsx_host.wire._loop import serve
     from opsx_render import load_messages
