@@ -1,214 +1,133 @@
-"""A hand-written stand-in for omp and the bridge: it sends events and carries out effects."""
+"""The fake omp, with the steps that a user and the agents take in it."""
 
+import itertools
+import json
 import os
-import textwrap
-from collections import defaultdict
 
-import attrs
 import pytest
 from click.testing import CliRunner
 
-from opsx_catalog import read_models, read_usage
 from opsx_host.cli import main
-from opsx_host.ledger import open_ledger
-from opsx_host.session import Plugin, effects, events
+from opsx_host.session import effects, events
 
-MAIN = "main"
-ROLE_IDS = ("default", "smol", "slow", "vision", "plan", "commit", "tiny", "task", "advisor")
-UP_TO_HIGH = ("low", "medium", "high")
+from .fake_omp import MAIN, Omp
 
 
-def model(id, input=1.0, output=5.0, *, image=False, efforts=UP_TO_HIGH, **extra):
-    """One of omp's model rows. Prices are USD per million tokens."""
-    return {
-        "id": id,
-        "input": ["text", "image"] if image else ["text"],
-        "contextWindow": 1_000_000,
-        "cost": {
-            "input": input,
-            "output": output,
-            "cacheRead": input / 10,
-            "cacheWrite": input * 1.25,
-        },
-        "thinking": {"efforts": list(efforts)},
-        **extra,
-    }
-
-
-def default_models():
-    """A plan with a top, high, mid and low model, and a cheaper metered top and high one."""
-    return {
-        "plan": [
-            model("claude-fable-5-1", 10, 50, image=True, efforts=(*UP_TO_HIGH, "xhigh", "max")),
-            model("glm-5.2", 4, 20),
-            model("gemini-3.8-flash", 2, 10),
-            model("gpt-5.4-nano", 1, 5),
-        ],
-        "metered": [
-            model("gpt-5.6-sol", 0.8, 4, image=True),
-            model("gpt-5.6-terra", 0.4, 2, image=True),
-        ],
-    }
-
-
-class Host:
-    """One omp process. Change any fact at any time: the plugin hears of it before each event."""
-
-    row = staticmethod(model)
+class Host(Omp):
+    """Each step sends what the bridge sends for it."""
 
     def __init__(self, root):
-        self.cwd = root / "project"
-        self.agent_dir = root / "home" / ".omp" / "agent"
-        self.agent_db = self.agent_dir / "agent.db"
-        self.cwd.mkdir()
-        self.agent_dir.mkdir(parents=True)
-        self.opsx_yml("plan_providers: [plan]\npayg_providers: [metered]\n", project=False)
+        super().__init__(root)
+        #: What each subagent of the last `dispatch` was told.
+        self.briefs = []
+        self._ids = itertools.count(1)
 
-        # Facts.
-        self.now = 1_800_000_000.0
-        self.models = default_models()
-        self.usage = {}
-        self.oauth = set()
-        self.same_keys = []
-        self.symbols = {}
-        self.setup = events.HostSetup(role_ids=ROLE_IDS)
-        self.agents = ()
-        self.catalogue = ()
+    def change(self, name="add-login", tasks="- [ ] 1.1 Write it\n- [ ] 1.2 Test it\n"):
+        """Make an OpenSpec change. Returns its folder."""
+        folder = self.cwd / "openspec" / "changes" / name
+        folder.mkdir(parents=True)
+        (folder / "proposal.md").write_text("## Why\n\nNobody can sign in.\n")
+        (folder / "tasks.md").write_bytes(tasks.encode())
+        return folder
 
-        # What the effects have done. Those with a session are keyed by it.
-        self.effects = []
-        self.roles = {}
-        self.model = {MAIN: "metered/gpt-5.6-sol"}
-        self.effort = {}
-        self.overrides = defaultdict(dict)
-        self.widgets = {}
-        self.memory = None
+    def prompt(self, text="", session=MAIN, **fields):
+        """Begin a run. Returns what the model is told."""
+        return _texts(self.send(events.Prompt(text, **fields), session))
 
-        self.plugin = self._new_plugin()
+    def request(self, session=MAIN, usd=0.0, **use):
+        """Try a request and, unless it is halted, book its answer. Says whether it left."""
+        self.now += 1
+        name = self.model[session]
+        if effects.Halt() in self.send(events.Request(name), session):
+            return False
+        provider, _, id = name.partition("/")
+        if usd or use:
+            fields = {"id": f"use-{session}-{self.now}", "input": 100, "usd": usd, **use}
+            used = events.Use(at=self.now, provider=provider, model=id, **fields)
+            self.send(events.Used((used,)), session)
+        self.send(events.Response(name), session)
+        return True
 
-    def opsx_yml(self, text, *, project=True):
-        """Write a layer. The global one starts out giving both providers their billing class."""
-        path = (self.cwd / ".omp" if project else self.agent_dir) / "opsx.yml"
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(textwrap.dedent(text), encoding="utf-8")
-        return path
+    def drain(self, session, usd, **use):
+        """Send requests until one is halted. Returns how many left."""
+        return next(count for count in range(200) if not self.request(session, usd, **use))
 
-    def configure(self, **fields):
-        """Change omp's own settings: any field of `HostSetup`."""
-        self.setup = attrs.evolve(self.setup, **fields)
+    def delegate(self, agent, *cards, context=""):
+        """Answer with a `task` call. Returns the reason for which it is refused, if it is."""
+        self.request()
+        tasks = tuple(events.Assignment(agent, card) for card in cards)
+        return _reason(self.send(events.Delegation(tasks, context)))
 
-    def limit(self, used, *, window="5h", resets_in=3600, **scope):
-        """A quota window with this share used. `scope` narrows it, as in `modelId=`."""
-        return {
-            "id": ":".join([window, *scope.values()]),
-            "label": " ".join([window, *scope.values()]),
-            "scope": scope,
-            "window": {"id": window, "resetsAt": (self.now + resets_in) * 1000},
-            "amount": {"unit": "percent", "usedFraction": used},
-        }
+    def dispatch(self, agent, *cards, context=""):
+        """Call `task`, and start a subagent for each card. Returns their sessions."""
+        cards = cards or ("Go.",)
+        assert self.delegate(agent, *cards, context=context) is None
+        sessions = [self.spawn(agent, f"Complete the assignment:\n\n{card}") for card in cards]
+        self.briefs = [self.prompt(session=session) for session in sessions]
+        return sessions
 
-    def set_usage(self, provider, *limits):
-        """Give a provider one account. For more, append lists of limits to `usage[provider]`."""
-        self.usage[provider] = [list(limits)]
+    def hand_in(self, session, data=None, **fields):
+        """Answer with a `yield` call."""
+        self.request(session)
+        self.send(events.Yielded(f"call-{next(self._ids)}", data, **fields), session)
 
-    def rows(self):
-        """The models, as `omp models --json` lists them."""
-        return [{"provider": name, **row} for name, rows in self.models.items() for row in rows]
+    def collect(self, *sessions):
+        """End a `task` call. Returns what the main session's model is told."""
+        for session in sessions:
+            self.send(events.Idle(), session)
+        return self.result("task", ended=sessions, output=f"report {next(self._ids)}")
 
-    def reports(self):
-        """The quota, as `omp usage --json` lists it."""
-        return [
-            {"provider": name, "limits": limits}
-            for name, accounts in self.usage.items()
-            for limits in accounts
-        ]
+    def review(self, verdict, *findings, agent="code-reviewer", card="Go."):
+        """Run one reviewer from its dispatch to the end of the call."""
+        [session] = self.dispatch(agent, card)
+        self.hand_in(session, {"status": "done", "verdict": verdict, "findings": list(findings)})
+        return self.collect(session)
 
-    def start(self, reason="start", *, has_history=False, session=MAIN):
-        """Open a main session. Any but a fresh one gets back what the plugin had stored."""
-        if reason in ("start", "new"):
-            self.memory = None
-        elif reason == "restart":
-            self.plugin = self._new_plugin()
-        self._open(session, memory=self.memory)
-        return self.send(events.Start(reason, has_history, self.model.get(session)), session)
+    def result(self, tool="read", session=MAIN, **fields):
+        """Finish a tool call. Returns what the model is told."""
+        event = events.ToolResult(call=f"call-{next(self._ids)}", tool=tool, **fields)
+        return _texts(self.send(event, session))
 
-    def spawn(self, agent, card="", *, model=None, session=None, parent=MAIN):
-        """Start a subagent, on its parent's model unless one is given. Returns its session."""
-        session = session or f"{agent}-{len(self.model)}"
-        self.model[session] = model or self.model[parent]
-        self._open(session, parent=parent, agent=agent, card=card)
-        self.send(events.Start(model=self.model[session]), session)
-        return session
+    def announce(self, session, *paths, command=""):
+        """Announce a write or a shell command. Returns its call, and the reason for a refusal."""
+        call = f"call-{next(self._ids)}"
+        return call, _reason(self.send(events.ToolCall(call, paths, command), session))
 
-    def send(self, event, session=MAIN):
-        """Send the facts and then an event. Returns the event's effects, having applied them."""
-        done = [*self.plugin.handle(session, self._facts()), *self.plugin.handle(session, event)]
-        for effect in done:
-            self._apply(effect, session)
-        self.effects += done
-        return done
+    def conclude(self, session, call, **fields):
+        """Finish an announced call. Returns the error that replaces its result, if one does."""
+        return _reason(self.send(events.ToolResult(call=call, tool="write", **fields), session))
 
-    def command(self, text, *, name="pick-model", session=MAIN):
-        """Run a slash command, fetching what it asks for. Returns the last text that it shows."""
-        event = events.Command(name, text, self.model.get(session), self.agents)
-        done = self.send(event, session)
-        for fetch in [effect for effect in done if isinstance(effect, effects.Fetch)]:
-            catalogue = self.catalogue if fetch.what == "catalogue" else None
-            done = self.send(attrs.evolve(event, fetched=True, catalogue=catalogue), session)
-        return [effect.text for effect in done if isinstance(effect, effects.Notify)][-1]
+    def write(self, session, path, text):
+        """Write a file through the guards. Returns the error that the agent gets, if any."""
+        call, refusal = self.announce(session, path)
+        if refusal:
+            return refusal
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return self.conclude(session, call)
 
-    def complete(self, text, *, name="pick-model"):
-        """Return the completions of a slash command's arguments."""
-        (offer,) = self.send(events.Complete(name, text))
-        return list(offer.values)
+    def opsx(self, text):
+        """Run `/opsx`."""
+        return self.command(text, name="opsx")
 
-    def seen(self, kind):
-        """Every effect of one class so far. `effects.clear()` starts afresh."""
-        return [effect for effect in self.effects if isinstance(effect, kind)]
-
-    def notices(self, level):
-        """The texts shown so far at one level."""
-        return [notice.text for notice in self.seen(effects.Notify) if notice.level == level]
+    def data(self, *args):
+        """Run the `opsx` command with `--json`, which must succeed."""
+        result = CliRunner().invoke(main, [*args, "--json"], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
 
     @property
-    def warnings(self):
-        return self.notices("warning")
+    def items(self):
+        """The open attention items."""
+        return self.data("attention")["items"]
 
-    @property
-    def log(self):
-        return [line.text for line in self.seen(effects.Log)]
 
-    def _new_plugin(self):
-        if hasattr(self, "plugin"):
-            self.plugin.close()
-        return Plugin(lambda: self.now, lambda places, _: open_ledger(places, {}))
+def _texts(done):
+    return "\n\n".join(effect.text for effect in done if isinstance(effect, effects.Tell))
 
-    def _open(self, session, **fields):
-        self.plugin.handle(session, events.Open(self.cwd, self.agent_dir, self.agent_db, **fields))
 
-    def _facts(self):
-        ours = {k: v for k, v in self.roles.items() if k not in self.setup.foreign_roles}
-        return events.Facts(
-            models=read_models(self.rows()),
-            usage=read_usage(self.reports()),
-            oauth=frozenset(self.oauth),
-            same_keys=tuple(self.same_keys),
-            symbols=self.symbols,
-            setup=attrs.evolve(self.setup, roles={**self.setup.roles, **ours}),
-        )
-
-    def _apply(self, effect, session):
-        match effect:
-            case effects.SetRoles():
-                self.roles = dict(effect.roles)
-            case effects.SetModel():
-                self.model[session], self.effort[session] = effect.model, effect.effort
-            case effects.Override():
-                self.overrides[session][effect.path] = dict(effect.entries)
-            case effects.ShowWidget():
-                self.widgets[effect.key] = effect.lines
-            case effects.Remember():
-                self.memory = effect.state
+def _reason(done):
+    return next((effect.reason for effect in done if isinstance(effect, effects.Block)), None)
 
 
 @pytest.fixture
@@ -229,6 +148,23 @@ def host(tmp_path, monkeypatch, caplog):
     # A test that provokes one calls `caplog.clear()`.
     crashes = [record for record in caplog.get_records("call") if record.exc_info]
     assert not crashes, caplog.handler.format(crashes[0])
+
+
+@pytest.fixture
+def begin(host):
+    """Starts a session on the change `add-login`, under some configuration. Returns its folder."""
+
+    def begin(text="", *, metered=False, **change):
+        host.opsx_yml(text)
+        if metered:
+            host.models = {"metered": host.models["plan"]}
+        host.start()
+        folder = host.change(**change)
+        host.prompt(f"change: {folder.name}")
+        host.effects.clear()
+        return folder
+
+    return begin
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from typing import get_args
 import opsx_host
 import opsx_render
 import opsx_select
+from opsx_host.openspec import Zone
+from opsx_routing.loops import Outcome
 
 RENDER = Path(opsx_render.__file__).parent
 TABLES = {
@@ -50,3 +52,20 @@ def test_why_has_words_for_every_filter_and_key_of_the_selector():
 
     assert "billing" in names
     assert names - set(TABLES["why"]) == set()
+
+
+def test_every_text_for_a_model_is_used_and_every_use_has_its_text():
+    table = tomllib.loads((RENDER / "prompts.toml").read_text(encoding="utf-8"))
+    used = {f"zone_{zone}" for zone in get_args(Zone)}
+    used |= {f"review_{outcome}" for outcome in get_args(Outcome) if outcome != "approve"}
+    for path in [*RENDER.rglob("*.py"), *Path(opsx_host.__file__).parent.rglob("*.py")]:
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(call, ast.Call) and ast.unparse(call.func) == "prompt":
+                key = call.args[0]
+                keys = [key.body, key.orelse] if isinstance(key, ast.IfExp) else [key]
+                for name in (key.value for key in keys if isinstance(key, ast.Constant)):
+                    gaps = set(re.findall(r"\{(\w+)\}", table[name]))
+                    assert gaps == {keyword.arg for keyword in call.keywords}, name
+                    used.add(name)
+
+    assert used == set(table)

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -19,14 +18,7 @@ def roles_under(host, text):
 def rivals(host):
     host.models["zai"] = [host.row("glm-5.2", 5, 25)]
     host.models["cursor"] = [host.row("glm-5.2", 10, 50)]
-    measure(host, {HIGH: 40, "zai/glm-5.2": 80, "cursor/glm-5.2": 160})
-
-
-def measure(host, speeds):
-    host.agent_db.unlink(missing_ok=True)
-    with closing(sqlite3.connect(host.agent_db)) as database, database:
-        database.execute("CREATE TABLE model_perf (model_key, samples, output_tokens, gen_ms)")
-        database.executemany("INSERT INTO model_perf VALUES (?, 20, ?, 1000)", speeds.items())
+    host.measure({HIGH: 40, "zai/glm-5.2": 80, "cursor/glm-5.2": 160})
 
 
 @pytest.mark.parametrize(
@@ -47,7 +39,7 @@ def test_speed_decides_within_a_price_band_or_across_them(host, opsx, settings, 
 
 
 def test_an_unmeasured_model_is_last_in_its_band(host):
-    measure(host, {"zai/glm-5.2": 1})
+    host.measure({"zai/glm-5.2": 1})
     assert roles_under(host, "")["default"] == "zai/glm-5.2"
 
 
@@ -60,7 +52,7 @@ def test_the_log_shows_the_speed_and_the_report_does_not(host):
 
 def test_a_reading_stands_for_five_minutes(host):
     host.start()
-    measure(host, {HIGH: 500})
+    host.measure({HIGH: 500})
     host.now += 299
     host.command("refresh")
     assert host.roles["default"] == "zai/glm-5.2"
@@ -70,11 +62,12 @@ def test_a_reading_stands_for_five_minutes(host):
     assert host.roles["default"] == HIGH
 
 
-def test_a_broken_database_is_passed_over_in_silence(host):
+def test_a_broken_database_is_passed_over_with_one_warning(host):
     host.agent_db.write_text("not a database")
 
     assert roles_under(host, "")["default"] == HIGH
-    assert host.warnings == []
+    [warning] = host.warnings
+    assert "is damaged" in warning
 
 
 @pytest.mark.parametrize("enabled", [True, False])

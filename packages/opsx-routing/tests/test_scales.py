@@ -1,6 +1,6 @@
 import pytest
 
-from opsx_routing import clamp_effort, is_below, shift
+from opsx_routing import clamp_effort, is_below, raise_effort, shift
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,18 @@ def test_an_effort_is_the_most_supported_up_to_it_else_the_least(asked, supporte
 def test_a_model_without_known_efforts_gets_none(supported):
     assert clamp_effort("high", supported) is None
     assert clamp_effort("off", supported) is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "supported", "raised"),
+    [
+        ("high", ("low", "high", "max"), "max"),
+        ("medium", ("low", "high"), "high"),
+        ("low", ("high", "xhigh"), "xhigh"),
+        ("off", ("low", "high"), "low"),
+        ("high", ("low", "high"), "high"),
+        ("high", (), "high"),
+    ],
+)
+def test_a_raised_effort_is_the_next_above_what_the_model_would_run_at(asked, supported, raised):
+    assert raise_effort(asked, supported) == raised

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from opsx_routing import CRITICS, Target, work_kind, work_table
+from opsx_routing import CRITICS, Target, cascade, work_kind, work_table
 
 
 def test_the_default_table_spends_least_on_mechanical_work_and_most_on_critique():
@@ -48,3 +48,14 @@ def test_a_coder_implements_unless_its_card_names_lighter_work(asked, kind):
 def test_a_card_cannot_lower_a_critic_or_the_planner():
     assert [work_kind(critic, "mechanical") for critic in CRITICS] == ["critique", "critique"]
     assert work_kind("planner", "mechanical") == "planning"
+
+
+def test_only_implementation_under_cascade_rises_with_each_rejection():
+    rising = {
+        (profile, kind): steps
+        for profile in ("cascade", "strong-first")
+        for kind in work_table()
+        if (steps := cascade(profile, kind, 2))
+    }
+
+    assert rising == {("cascade", "implementation"): 2}

@@ -1,7 +1,14 @@
 """Routing policy for opsx, as pure functions and state machines."""
 
 from opsx_routing._continuity import may_switch
-from opsx_routing._difficulty import BANDS, Band, Difficulty, band_offset, classify
+from opsx_routing._difficulty import (
+    BANDS,
+    CONFIDENCE_FLOOR,
+    Band,
+    Difficulty,
+    band_offset,
+    classify,
+)
 from opsx_routing._outages import Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words
 from opsx_routing._scales import (
@@ -29,6 +36,7 @@ from opsx_routing._work import (
 __all__ = [
     "AGENTS",
     "BANDS",
+    "CONFIDENCE_FLOOR",
     "CRITICS",
     "EFFORTS",
     "FOLLOWS",

@@ -6,6 +6,7 @@ cap is raised. Money is in billionths of a dollar.
 - Everyone pauses at the cap. Coder and planner pause earlier, short of the review reserve.
 - A subagent spends from a slice. A spent slice is topped up from what nobody holds.
 - A subagent pauses at its card's `budget:`, or when all that is left is held by others.
+- Whoever is billed pauses when all that is left is promised to batches.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from typing import Literal
 import attrs
 
 State = Literal["open", "warning", "paused"]
-Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "held"]
+Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "held", "batch"]
 
 NANO = 10**9
 
@@ -53,6 +54,8 @@ class Position:
     slice: int = 0
     #: The unspent part of other threads' slices.
     held: int = 0
+    #: The estimates of outstanding batches, if the thread's requests are billed.
+    promised: int = 0
     #: What `own` may reach, by the thread's card.
     card: int | None = None
 
@@ -73,12 +76,18 @@ def rule(limits: Limits, position: Position) -> Ruling:
     for bound, spent, limit in gauges:
         if spent >= limit:
             return Ruling("paused", bound, spent, limit)
-    if limits.money is not None and position.sliced and unheld(limits, position) <= 0:
-        return Ruling("paused", "held", position.billed, limits.money)
-    for bound, spent, limit in reversed(gauges):
-        if spent >= _share(limit, limits.warn_at):
-            return Ruling("warning", bound, spent, limit)
-    return Ruling()
+    if limits.money is not None:
+        left = unheld(limits, position)
+        if left + position.held <= 0:
+            return Ruling("paused", "batch", position.billed, limits.money)
+        if position.sliced and left <= 0:
+            return Ruling("paused", "held", position.billed, limits.money)
+    near = [
+        Ruling("warning", bound, spent, limit)
+        for bound, spent, limit in gauges
+        if spent >= _share(limit, limits.warn_at)
+    ]
+    return max(near, key=lambda ruling: ruling.spent / ruling.limit, default=Ruling())
 
 
 def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
@@ -89,7 +98,7 @@ def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
 def unheld(limits: Limits, position: Position) -> int:
     """Return the money that the thread could still be given."""
     top = ceiling(limits.money or 0, limits, author=position.author)
-    return top - position.billed - position.held
+    return top - position.billed - position.promised - position.held
 
 
 def needs_slice(limits: Limits, position: Position) -> bool:

@@ -18,6 +18,8 @@ _SHORTEST_PREFIX = 2048
 _SHORTEST_BY_MODEL = {"opus-4-5": 4096, "opus-4-6": 4096, "haiku-4-5": 4096}
 _TTL_SECONDS = 300
 _LONG_TTL_SECONDS = 3600
+# A write to the one-hour cache costs this many times the input price.
+_LONG_WRITE = 2
 
 
 class Prices(Protocol):
@@ -68,12 +70,13 @@ class Watch:
         last = self.last
         if not (last and prices and prices.cache_read > 0 and _should_hit(last, turn)):
             return Watch(turn)
+        write = prices.input * _LONG_WRITE if turn.long_lived else prices.cache_write
         turn = attrs.evolve(turn, long_lived=turn.long_lived or last.long_lived)
         if turn.cache_read * 2 >= last.prompt:
             return Watch(turn)
         missed = last.prompt - turn.cache_read
         written = min(missed, turn.cache_write)
-        paid = written * (prices.cache_write or prices.input) + (missed - written) * prices.input
+        paid = written * (write or prices.input) + (missed - written) * prices.input
         lost = max(round((paid - missed * prices.cache_read) * 1000), 0)
         return Watch(turn, self.misses + 1, lost, self.lost_in_run + lost)
 

@@ -41,9 +41,9 @@ def budget(
 ) -> None:
     """Show the caps. `set` replaces one, and `raise` adds to it."""
     if action:
-        item = workflow.known_item(console.bench, change)
+        item = workflow.known_item(console.bench, change, raising=action == "raise")
         rows = [workflow.move_cap(console.bench, item, usd, tokens, adding=action == "raise")]
-    elif usd or tokens:
+    elif usd is not None or tokens is not None:
         raise Misuse("workflow.stray_amount")
     else:
         rows = workflow.budget_rows(console.bench, change)

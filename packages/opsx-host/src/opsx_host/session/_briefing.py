@@ -55,7 +55,7 @@ def _brief_subagent(thread: Thread, parts: list[str]) -> Effects:
             # The planner is the one who changes them.
             thread.documents = None if thread.ours == "planner" else _documents(thread, change)
     if not thread.briefed:
-        parts.append(allowance_text(thread.gate.allowance(), with_spend=True))
+        parts.append(allowance_text(thread.gate.allowance(metered=thread.metered), with_spend=True))
     thread.briefed = True
 
 
@@ -82,7 +82,7 @@ def _state(thread: Thread, *, with_picks: bool) -> Iterator[str]:
     desk = thread.desk
     if thread.change:
         yield prompt("active_change", name=thread.change)
-    yield allowance_text(thread.gate.allowance(), with_spend=False)
+    yield allowance_text(thread.gate.allowance(metered=thread.metered), with_spend=False)
     if not with_picks:
         return
     routed = desk.difficulty or desk.stalled

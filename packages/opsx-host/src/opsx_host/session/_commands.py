@@ -23,6 +23,8 @@ def on_complete(thread: Thread, event: Complete) -> Effects:
     head, space, word = event.text.rpartition(" ")
     known: list[str] = _MODULES[event.name].complete(thread, head.lower().split(), word)
     matches = [
-        name for name in known if name.lower().startswith(word.lower()) and word not in known
+        name
+        for name in known
+        if name.lower().startswith(word.lower()) and name.isprintable() and word not in known
     ]
     yield Offer(tuple(f"{head}{space}{name}" for name in matches[:_MOST_COMPLETIONS]))

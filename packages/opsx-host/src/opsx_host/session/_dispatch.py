@@ -24,11 +24,15 @@ from opsx_routing.cards import Card, read_card
 
 def on_delegation(thread: Thread, event: Delegation) -> Effects:
     """Refuse a `task` call, or prepare omp's roles and overrides for it."""
-    desk, shared = thread.desk, read_card(event.context, is_change_name)
+    desk, shared = thread.desk, _card(thread, event.context)
     orders = [_order(thread, task, shared) for task in event.tasks]
     for order in orders:
         if order.card.bad_budget:
             yield Block(prompt("refused_budget_line", text=order.card.bad_budget))
+            return
+        if _names_no_change(thread, order):
+            known = ", ".join(desk.bench.names()) or "none"
+            yield Block(prompt("refused_change_line", name=order.card.change, known=known))
             return
         if reason := _gates.refusal(thread, order):
             yield from desk.warn(reason)
@@ -68,13 +72,18 @@ def on_open(thread: Thread, event: Open) -> Effects:
 
 def on_start(thread: Thread, event: Start) -> Effects:
     """Put one of the four agents on its pick."""
+    desk = thread.desk
+    if thread.parent:
+        thread.model = event.model
     if not (agent := thread.ours):
         return
-    desk, thread.model = thread.desk, event.model
+    begun = event.reason == "restart" or event.has_history
+    if begun and agent in CRITICS:
+        _rejoin_round(thread)
     pick = thread.pick or _pick(thread, _routing.guarded_picker(desk), agent, thread.terms)
     if not pick:
         return
-    if event.reason == "restart" or event.has_history:
+    if begun:
         # A thread that has begun keeps its model.
         ours = pick.model == event.model or agent in CRITICS
         thread.pick = pick if ours else None
@@ -109,12 +118,32 @@ def on_response(thread: Thread, event: Response) -> Effects:
     thread.model = event.model if pick else thread.model
 
 
+def _rejoin_round(thread: Thread) -> None:
+    """A new sidecar learns from the ledger who has reported, and in which round."""
+    verdicts = workflow.verdicts_since(thread.desk.bench, thread.item, thread.id, thread.name)
+    thread.reported = any(verdict.thread == thread.id for verdict in verdicts)
+    thread.round = verdicts[0].round if verdicts else thread.round
+
+
+def _card(thread: Thread, text: str) -> Card:
+    return read_card(text, lambda name: is_change_name(name) or name in thread.desk.bench.names())
+
+
+def _names_no_change(thread: Thread, order: Order) -> bool:
+    """A misspelt name would bring a fresh cap and a fresh loop. Only the planner begins changes."""
+    bench, name = thread.desk.bench, order.card.change
+    if order.agent == "planner" or not our_agent(order.agent) or name in (None, thread.change):
+        return False
+    return bench.project is not None and not bench.change(name)
+
+
 def _order(parent: Thread, task: Assignment, shared: Card) -> Order:
-    card = read_card(task.text, is_change_name)
+    card = _card(parent, task.text)
     card = attrs.evolve(card, change=card.change or shared.change, kind=card.kind or shared.kind)
     if card.budget is None and not card.bad_budget:
-        card = attrs.evolve(card, budget=shared.budget)
-    round = parent.turn or uuid.uuid4().hex
+        card = attrs.evolve(card, budget=shared.budget, bad_budget=shared.bad_budget)
+    # After a restart no request is known, and the reviewers that are at work share a round.
+    round = parent.turn = parent.turn or uuid.uuid4().hex
     return Order(
         task.agent, task.text, attrs.evolve(card, change=card.change or parent.change), round
     )

@@ -64,9 +64,9 @@ def warning(thread: Thread) -> Generator[Effect, None, str]:
     """Warn the user of a limit that has come near, and return the words for the agent."""
     ruling = thread.gate.glance()
     near = (thread.item, ruling.bound, ruling.limit)
-    if ruling.state != "warning" or near == thread.warned:
+    if ruling.state != "warning" or near in thread.warned:
         return ""
-    thread.warned = near
+    thread.warned.add(near)
     spent, limit = (amount(ruling.bound or "", figure) for figure in (ruling.spent, ruling.limit))
     notice = Notice(
         "workflow.nearly_spent", item=thread.item.name, agent=thread.name, spent=spent, limit=limit

@@ -26,7 +26,7 @@ def on_used(thread: Thread, event: Used) -> Effects:
                 yield Fetch("prefixes")
         if cost.value is None and cost.billing != "plan":
             notice = Notice("workflow.unpriced", model=f"{use.provider}/{use.model}")
-            if thread.gate.allowance().money is not None:
+            if thread.gate.caps_money:
                 yield from desk.warn_once(notice)
 
 

@@ -106,6 +106,9 @@ def _budget(thread: Thread, call: _Call) -> Effects:
     usd, tokens = options.get("--usd", amount[0] if amount else None), options.get("--tokens")
     if action not in ("", "set", "raise") or (not action and (usd or tokens)):
         raise Misuse("workflow.stray_amount")
+    # `--tokens 500 000` must not become a cap of no dollars.
+    if amount and options.keys() & {"--usd", "--tokens"}:
+        raise Misuse("workflow.usage")
     name = options.get("--change")
     item = (
         workflow.known_item(desk.bench, name)

@@ -1,6 +1,7 @@
 """Takes in the four agents' reports, and tells the agent that sent them where the loop stands."""
 
 from opsx_host import workflow
+from opsx_host.session import _tools
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Tell
 from opsx_host.session.events import ToolResult, Yielded
@@ -59,8 +60,9 @@ def _book(thread: Thread, report: object, call: str) -> Effects:
         )
     else:
         notices = workflow.record_report(bench, item, report, id=id, thread=thread.id, agent=agent)
-    for notice in notices:
-        yield from thread.desk.warn(notice)
+    with _tools.writing_notes(thread, bench.change(item.change)):
+        for notice in notices:
+            yield from thread.desk.warn(notice)
     if thread.parent and agent in CRITICS:
         thread.parent.news[agent, item] = _standing(thread)
 

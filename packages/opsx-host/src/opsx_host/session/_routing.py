@@ -19,10 +19,10 @@ def on_prompt(thread: Thread, event: Prompt) -> Effects:
     desk = thread.desk
     if not thread.parent and desk.setup.config.difficulty_routing.enabled:
         previous = desk.memory.band
-        desk.difficulty = classify(
-            request_of(event.text), previous=previous, plan_mode=event.plan_mode
-        )
-        yield from desk.remember(band=desk.difficulty.band)
+        found = classify(request_of(event.text), previous=previous, plan_mode=event.plan_mode)
+        # The guard judges at a dispatch, which may come only after "ok, go on".
+        desk.difficulty = desk.difficulty if found.follow_up and desk.difficulty else found
+        yield from desk.remember(band=found.band)
 
 
 def on_result(thread: Thread, event: ToolResult) -> Effects:

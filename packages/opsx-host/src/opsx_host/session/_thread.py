@@ -72,8 +72,8 @@ class Thread:
     #: The shell call that may be archiving the active change.
     archiving: str | None = None
 
-    #: The limit about which the agent was last warned, and whether its last request was halted.
-    warned: Hashable = None
+    #: The limits about which the agent was warned, and whether its last request was halted.
+    warned: set[Hashable] = attrs.field(factory=set)
     paused: bool = False
     cache: Watch = attrs.field(factory=Watch)
     stall: StallWatch | None = None
@@ -100,6 +100,11 @@ class Thread:
         if self.ours:
             return work_kind(self.ours, self.terms.kind)
         return "" if self.parent else "planning"
+
+    @property
+    def metered(self) -> bool:
+        """Whether its model is billed, as far as is known."""
+        return self.desk.billing(self.model or "") != "plan"
 
     @property
     def change(self) -> str | None:

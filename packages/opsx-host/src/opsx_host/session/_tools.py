@@ -1,9 +1,13 @@
 """Guards the four agents' writes, keeps their notes, and trims subagents' command output."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 import attrs
 
 from opsx_host import workflow
 from opsx_host.errors import Refusal
+from opsx_host.openspec import Change
 from opsx_host.session import _focus
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Block, Effects, Reply
@@ -33,7 +37,9 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
     """Undo a breach, leave a change that was archived, and trim long output."""
     desk = thread.desk
     snapshots = thread.snapshots.pop(event.call, ())
-    if reasons := [reason for reason in map(workflow.undo_breach, snapshots) if reason]:
+    # After a call that failed, what differs in a task list is someone else's edit.
+    checked = [snapshot for snapshot in snapshots if snapshot.is_scratchpad or not event.failed]
+    if reasons := [reason for snapshot in checked if (reason := _undo(thread, snapshot))]:
         yield Block(" ".join(reasons))
     if event.call == thread.archiving and not desk.bench.change(thread.root.change):
         yield from _focus.activate(thread, None)
@@ -48,23 +54,47 @@ def on_note(thread: Thread, event: Note) -> Effects:
         if thread.ours in CRITICS or not change:
             yield Block(prompt("guard_reviewer" if change else "note_no_change"))
             return
-        entry = change.scratchpad.append(
-            event.zone,
-            thread.name,
-            event.text,
-            supersedes=event.supersedes,
-            evidence=event.evidence,
-        )
+        with writing_notes(thread, change):
+            entry = change.scratchpad.append(
+                event.zone,
+                thread.name,
+                event.text,
+                supersedes=event.supersedes,
+                evidence=event.evidence,
+            )
     except Refusal as refusal:
         yield Block(str(refusal))
         return
     yield Reply(prompt("noted", id=entry.id))
-    # A write that was prepared before this note must not take it away.
-    for other in thread.desk.process.threads.values():
-        for snapshots in other.snapshots.values():
-            snapshots[:] = [
-                attrs.evolve(old, content=change.scratchpad.read().encode())
-                if old.path == change.scratchpad.path.resolve()
-                else old
-                for old in snapshots
-            ]
+
+
+@contextmanager
+def writing_notes(thread: Thread, change: Change | None) -> Iterator[None]:
+    """Guard old and new entries against a pending write, which may or may not have run yet."""
+    racing = [
+        (snapshots, place)
+        for snapshots in _pending(thread)
+        for place, old in enumerate(snapshots)
+        if old.change == change and old.is_scratchpad
+    ]
+    with suppress(Refusal):
+        for snapshots, place in racing:
+            workflow.undo_breach(snapshots[place])
+    yield
+    for snapshots, place in racing:
+        old = snapshots[place]
+        snapshots[place] = attrs.evolve(old, content=old.change.scratchpad.read().encode())
+
+
+def _undo(thread: Thread, snapshot: workflow.Snapshot) -> str | None:
+    reason = workflow.undo_breach(snapshot)
+    if reason and not snapshot.is_scratchpad:
+        # A snapshot that was taken during the breach would bring it back.
+        for snapshots in _pending(thread):
+            snapshots[:] = [snapshot if old.path == snapshot.path else old for old in snapshots]
+    return reason
+
+
+def _pending(thread: Thread) -> list[list[workflow.Snapshot]]:
+    threads = thread.desk.process.threads.values()
+    return [snapshots for other in threads for snapshots in other.snapshots.values()]

@@ -10,7 +10,7 @@ from opsx_host.workflow._gate import Gate
 from opsx_host.workflow._guards import Snapshot, check_command, check_write, undo_breach
 from opsx_host.workflow._reports import record_dispatch, record_report, record_review
 from opsx_host.workflow._resume import handover_text, resume_text
-from opsx_host.workflow._rounds import last_rejection, loop_of, loops_of, stop_of
+from opsx_host.workflow._rounds import last_rejection, loop_of, loops_of, stop_of, verdicts_since
 from opsx_host.workflow._status import change_status, project_status
 
 __all__ = [
@@ -39,4 +39,5 @@ __all__ = [
     "resume_text",
     "stop_of",
     "undo_breach",
+    "verdicts_since",
 ]

@@ -57,8 +57,9 @@ def resolve_attention(bench: Bench, id: str) -> AttentionRow:
 
 
 def _resolve(bench: Bench, opened: Opened) -> None:
-    id = f"resolved:{opened.id}"
-    bench.store.append([Resolved(id=id, at=bench.clock(), item=opened.item, opened=opened.id)])
+    # Events are ordered by time, and the item may come from a machine whose clock is ahead.
+    id, at = f"resolved:{opened.id}", max(bench.clock(), opened.at)
+    bench.store.append([Resolved(id=id, at=at, item=opened.item, opened=opened.id)])
 
 
 def _row(opened: Opened) -> AttentionRow:

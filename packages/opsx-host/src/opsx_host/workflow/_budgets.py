@@ -1,11 +1,12 @@
 """Shows and moves the caps of work items."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 from opsx_config import Config
 from opsx_host.errors import Misuse, Refusal
-from opsx_host.ledger import Cap, Report, WorkItem
+from opsx_host.ledger import Cap, Collected, Report, Submitted, WorkItem
 from opsx_host.workflow._attention import settle
 from opsx_host.workflow._bench import Bench
 from opsx_render.status import BudgetRow
@@ -13,9 +14,10 @@ from opsx_routing import budget
 from opsx_routing.budget import Limits, Position
 
 _OFF = -1
-_USD = re.compile(r"\$?(\d{1,7}(?:\.\d{0,9})?|\.\d{1,9})", re.ASCII)
+_USD = re.compile(r"(?:(?:us)?\$ ?)?(\d{1,7}(?:\.\d{0,9})?|\.\d{1,9})(?: ?(?:\$|usd))?", re.ASCII)
 _TOKENS = re.compile(r"(\d{1,12}(?:\.\d{1,6})?)([km]?)", re.ASCII)
-_THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}\b|\d{3}_)")
+# `0,500` and `1234,567` have a decimal comma.
+_THOUSANDS = re.compile(r"(?<![\d.,_])[1-9]\d{0,2}(?:[,_]\d{3})+\b")
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 _MOST = 10**18
 
@@ -32,6 +34,16 @@ def limits_of(config: Config, item: WorkItem, cap: Cap | None) -> Limits:
         warn_at=settings.warn_at,
         review_reserve=settings.review_reserve if item.change else 0,
     )
+
+
+def promised(bench: Bench, item: WorkItem) -> int:
+    """Sum the estimates of a work item's outstanding batches."""
+    parts = bench.store.history(bench.scope(item), Submitted) if item.change else []
+    # A batch of several changes may be closed under the name of any one.
+    closings = bench.store.history(bench.scope(), Collected) if parts else []
+    closed = {event.attempt or event.batch for event in closings}
+    estimates = {part.attempt or part.batch: part.estimate for part in parts}
+    return sum(estimate for batch, estimate in estimates.items() if batch not in closed)
 
 
 def budget_row(bench: Bench, item: WorkItem) -> BudgetRow:
@@ -51,7 +63,7 @@ def budget_row(bench: Bench, item: WorkItem) -> BudgetRow:
         unpriced_calls=spent.unpriced_calls,
         money_cap=limits.money,
         token_cap=limits.tokens,
-        held=standing.held,
+        held=standing.held + promised(bench, item),
         proposed=estimates[-1] if estimates else None,
     )
 
@@ -64,11 +76,12 @@ def budget_rows(bench: Bench, name: str | None = None) -> list[BudgetRow]:
     return [budget_row(bench, bench.item(name)) for name in names]
 
 
-def known_item(bench: Bench, name: str | None) -> WorkItem:
+def known_item(bench: Bench, name: str | None, *, raising: bool = False) -> WorkItem:
     """Return the work item of that name, or else the only one that the user could mean."""
     names, paused = bench.names(), _paused(bench)
     if name is None:
-        if len(meant := paused or names) != 1:
+        meant = paused if raising and paused else list(dict.fromkeys([*names, *paused]))
+        if len(meant) != 1:
             raise Misuse("workflow.which_change", known=meant or "-")
         return bench.item(meant[0])
     # A cap on a misspelt name would protect nothing.
@@ -134,7 +147,8 @@ def _tokens(text: str) -> int:
 
 
 def _word(text: str) -> str:
-    return _THOUSANDS.sub("", text.strip().lower())
+    word = unicodedata.normalize("NFKC", text).strip().lower()
+    return _THOUSANDS.sub(lambda found: re.sub("[,_]", "", found[0]), word)
 
 
 def _paused(bench: Bench) -> list[str]:

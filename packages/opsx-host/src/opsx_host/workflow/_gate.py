@@ -5,7 +5,7 @@ import attrs
 from opsx_host.ledger import Cost, Standing, WorkItem
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._bench import Bench
-from opsx_host.workflow._budgets import limits_of
+from opsx_host.workflow._budgets import limits_of, promised
 from opsx_render import Notice
 from opsx_render.prompts import Allowance
 from opsx_render.status import pause_notice
@@ -27,7 +27,16 @@ class Gate:
     subagent: bool
     card: int | None = None
     _granted: tuple[str | None, int] | None = attrs.field(init=False, default=None)
+    #: Read when a run begins and before it pauses anyone, so that a request costs no query.
+    _promised: int = attrs.field(init=False, default=0)
+    _metered: bool = attrs.field(init=False, default=False)
     _last: tuple[Limits, Position] | None = attrs.field(init=False, default=None)
+
+    @property
+    def caps_money(self) -> bool:
+        """Whether the work item had a money cap at the last reading."""
+        limits, _ = self._last or self._read(self.bench.store.standing(self.item, self.thread))
+        return limits.money is not None
 
     def count(self, cost: Cost) -> None:
         """Add one of the thread's own costs to the last reading of the ledger."""
@@ -53,11 +62,16 @@ class Gate:
 
     def admit(self, *, metered: bool) -> Ruling:
         """Rule on the thread's next request, topping up a subagent's slice if it is spent."""
-        limits, position = self._read(self._topped_up())
-        return budget.rule(limits, attrs.evolve(position, sliced=self.subagent and metered))
+        self._metered = metered
+        ruling = self._admit()
+        if ruling.state == "paused" and self._promised:
+            self._promised = promised(self.bench, self.item)
+            return self._admit()
+        return ruling
 
-    def allowance(self) -> Allowance:
-        """Say what the thread may still spend."""
+    def allowance(self, *, metered: bool) -> Allowance:
+        """Say what the thread may still spend, as a run begins."""
+        self._metered, self._promised = metered, promised(self.bench, self.item)
         limits, position = self._read(self._topped_up())
 
         def ceiling(cap: int | None) -> int | None:
@@ -68,7 +82,7 @@ class Gate:
             tokens=ceiling(limits.tokens),
             billed=position.billed,
             used=position.tokens,
-            slice=position.slice - position.own if self.subagent and limits.money else None,
+            slice=position.slice - position.own if self._sliced and limits.money else None,
             card=self.card,
         )
 
@@ -84,7 +98,9 @@ class Gate:
 
     def reopened(self) -> None:
         """Resolve the pause that this thread's admission shows to be over."""
-        over = (*_CAPS, *_RESERVES) if self._author else _CAPS
+        over = [*_CAPS, *(_RESERVES if self._author else ())]
+        over += ["held", "batch"] if self._author and self._sliced else []
+        over += [] if self._promised else ["batch"]
         settle(self.bench, self.item, "budget", lambda about: about in over)
 
     def close(self) -> None:
@@ -96,11 +112,20 @@ class Gate:
     def _author(self) -> bool:
         return self.agent in ("coder", "planner")
 
+    @property
+    def _sliced(self) -> bool:
+        """A thread on a plan holds no money, which others could then not spend."""
+        return self.subagent and self._metered
+
+    def _admit(self) -> Ruling:
+        limits, position = self._read(self._topped_up())
+        return budget.rule(limits, attrs.evolve(position, sliced=self._sliced))
+
     def _topped_up(self) -> Standing:
         store = self.bench.store
         standing = store.standing(self.item, self.thread)
         limits, position = self._read(standing)
-        if self.subagent and limits.money is not None and budget.needs_slice(limits, position):
+        if self._sliced and limits.money is not None and budget.needs_slice(limits, position):
             return store.reserve(
                 self.item, self.thread, lambda s: budget.next_slice(*self._read(s))
             )
@@ -123,6 +148,7 @@ class Gate:
                 own=standing.own,
                 slice=standing.slice,
                 held=standing.held,
+                promised=self._promised if self._metered else 0,
                 card=None if self.card is None else self._granted[1] + self.card,
             ),
         )

@@ -1,5 +1,6 @@
 """Who may write what. A write that depends on its content is checked afterwards, and undone."""
 
+import os
 import re
 from pathlib import Path
 
@@ -9,10 +10,9 @@ from opsx_host.openspec import Change, Project, only_ticks_differ, with_ticks_of
 from opsx_render.prompts import prompt
 from opsx_routing import CRITICS
 
-_ARCHIVING = re.compile(
-    r"\bopenspec(?:@\S+)?\s+(?:-\S+\s+)*archive\b(?P<command>[^\n;&|]*)"
-    r"|\bmv\s(?P<move>[^\n;&|]*/archive\b[^\n;&|]*)"
-)
+_ARCHIVING = re.compile(r"""\bopenspec(?:[@.]\S{1,40})?["']?\s+(?:-\S+\s+){0,8}archive\b(.*)""")
+_MOVING = re.compile(r"\bmv\s(.*)")
+_WORD = re.compile(r"""[^\s"'()`]+""")
 
 
 @attrs.frozen
@@ -23,6 +23,11 @@ class Snapshot:
     path: Path
     content: bytes
 
+    @property
+    def is_scratchpad(self) -> bool:
+        """Whether it is the scratchpad."""
+        return self.path == _real(self.change.scratchpad.path)
+
 
 def check_write(project: Project | None, agent: str, path: Path) -> str | Snapshot | None:
     """Give the reason to refuse a write, or the snapshot by which to check it afterwards."""
@@ -30,40 +35,68 @@ def check_write(project: Project | None, agent: str, path: Path) -> str | Snapsh
         return prompt("guard_reviewer")
     if not project:
         return prompt("guard_no_project") if agent == "planner" else None
-    path = path.resolve()
-    change = project.change_at(path)
-    if change and path == change.scratchpad.path.resolve():
+    if "\0" in str(path):
+        return None
+    target, home = _real(path), project.root / "openspec"
+    change = project.change_at(target) or project.change_at(path.parent)
+    if change and target == _real(change.scratchpad.path):
         if not change.exists:
             return prompt("guard_ghost", name=change.name)
-        return Snapshot(change, path, change.scratchpad.read().encode())
-    inside = path.is_relative_to((project.root / "openspec").resolve())
+        return Snapshot(change, target, change.scratchpad.read().encode())
+    folders = {_real(home), _real(home / "changes"), _real(home / "specs")}
+    inside = not folders.isdisjoint((target, *target.parents))
     if agent == "planner":
         return None if inside else prompt("guard_planner")
-    if change and path.is_file() and change.is_task_file(path):
-        return Snapshot(change, path, path.read_bytes())
-    return prompt("guard_coder") if inside else None
+    if change and change.is_task_file(target):
+        return Snapshot(change, target, target.read_bytes())
+    # A document may be a link to a file elsewhere.
+    linked = not folders.isdisjoint(map(_real, Path(os.path.normpath(path)).parents))
+    return prompt("guard_coder") if inside or linked else None
 
 
 def undo_breach(snapshot: Snapshot) -> str | None:
     """Undo what a write should not have done, and say why. Ticks and new entries stay."""
     change, path = snapshot.change, snapshot.path
     before = snapshot.content.decode(errors="surrogateescape")
-    if path == change.scratchpad.path.resolve():
+    if snapshot.is_scratchpad:
         return prompt("undone_scratchpad") if change.scratchpad.restore(before) else None
     after = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
-    if only_ticks_differ(before, after):
+    if only_ticks_differ(before, after) or not path.parent.is_dir():
         return None
     path.write_bytes(with_ticks_of(before, after).encode(errors="surrogateescape"))
     return prompt("undone_tasks")
 
 
 def check_command(project: Project | None, command: str) -> str | None:
-    """Give the reason to refuse a shell command: it archives a change that has open tasks."""
-    if not project:
+    """Give the reason to refuse a shell command: it may archive a change that has open tasks."""
+    if not project or "archive" not in command:
         return None
-    for found in _ARCHIVING.finditer(command):
-        words = set(re.split(r"""[\s/"'()`]+""", found["command"] or found["move"] or ""))
-        for name in project.names():
-            if name in words and (left := project.change(name).progress().open):
-                return prompt("guard_archive", name=name, open=left)
+    names = project.names()
+    for step in re.split(r"[\n;&|]", re.sub(r"\\\r?\n", " ", command)):
+        named = _archived(step)
+        for name in names:
+            if (named is None or name in named) and (left := project.change(name).progress().open):
+                return prompt("guard_archive" if named else "guard_unnamed", name=name, open=left)
     return None
+
+
+def _archived(step: str) -> set[str] | None:
+    """Name what one simple command archives. `None` is a name that only the shell knows."""
+    if found := _ARCHIVING.search(step):
+        words = _WORD.findall(found[1])
+        if {"--help", "-h"} & set(words):
+            return set()
+        names = {Path(word).name for word in words if not re.match(r"-|\d?[<>]", word)}
+        # A closing quote makes it prose, as in a commit's message.
+        unknown = "$" in found[1] or not (names or found[1].startswith(("'", '"', "`")))
+        return None if unknown else names
+    found = _MOVING.search(step)
+    paths = [Path(word) for word in _WORD.findall(found[1])] if found else []
+    if not any("archive" in path.parts for path in paths):
+        return set()
+    return {path.name for path in paths if "archive" not in path.parts}
+
+
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this puts up with a loop of links."""
+    return Path(os.path.realpath(path))

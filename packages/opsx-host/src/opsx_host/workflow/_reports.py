@@ -30,8 +30,8 @@ def record_report(
     blocked = _word(fields.get("status")) == "blocked"
     summary, usd = _text(fields.get("summary"), _LONGEST_SUMMARY), fields.get("budget_usd")
     estimate = None
-    if agent == "planner" and isinstance(usd, int | float) and 0 < usd < _LARGEST_ESTIMATE:
-        estimate = budget.nano(float(usd))
+    if agent == "planner" and isinstance(usd, int | float) and not isinstance(usd, bool):
+        estimate = budget.nano(float(usd)) if 0 < usd < _LARGEST_ESTIMATE else None
     status: Literal["done", "blocked"] = "blocked" if blocked else "done"
     event = Report(
         id=id,

@@ -1,6 +1,7 @@
 """Reads the review loops from the ledger."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import dropwhile
 
 from opsx_host.ledger import Dispatch, Event, Finding, Opened, Resolved, Verdict, WorkItem
 from opsx_host.workflow._attention import raise_attention
@@ -45,6 +46,13 @@ def last_rejection(bench: Bench, item: WorkItem, name: loops.Name) -> loops.Outc
     )
 
 
+def verdicts_since(bench: Bench, item: WorkItem, thread: str, agent: str) -> list[Verdict]:
+    """List an agent's verdicts since one of its threads was dispatched."""
+    events = bench.store.history(bench.scope(item), Dispatch, Verdict)
+    since = dropwhile(lambda event: event.thread != thread, events)
+    return [event for event in since if isinstance(event, Verdict) and event.agent == agent]
+
+
 def open_findings(events: Sequence[Event], name: loops.Name) -> list[Finding]:
     """List what must be fixed: every P0 and P1 since the loop's last approved round."""
     verdicts = [event for event in events if isinstance(event, Verdict) and event.loop == name]
@@ -57,17 +65,19 @@ def open_findings(events: Sequence[Event], name: loops.Name) -> list[Finding]:
     return list(findings)
 
 
-def _signals(name: loops.Name, events: Sequence[Event]) -> Iterator[tuple[loops.Signal, str]]:
+def _signals(name: loops.Name, events: Sequence[Event]) -> list[tuple[loops.Signal, str]]:
     stops = set()
-    approved = False
+    signals: list[tuple[loops.Signal, str]] = []
     for event in events:
         match event:
             case Dispatch(agent=agent) if agent == loops.AUTHOR[name]:
-                yield "work", ""
+                signals.append(("work", ""))
             case Verdict(loop=loop) if loop == name:
-                approved = event.outcome == "approve"
-                yield "approve" if approved else "reject", event.round
+                signals.append(("approve" if event.outcome == "approve" else "reject", event.round))
             case Opened(kind="review", about=about) if about == name:
                 stops.add(event.id)
-            case Resolved(opened=opened) if opened in stops and not approved:
-                yield "reset", ""
+            # A stop that a late approval resolved is no reset by the user.
+            case Resolved(opened=opened) if opened in stops:
+                if loops.replay(name, signals).phase != "approved":
+                    signals.append(("reset", ""))
+    return signals
