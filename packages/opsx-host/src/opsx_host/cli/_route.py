@@ -1,0 +1,80 @@
+"""`opsx route`."""
+
+import codecs
+import sys
+
+import attrs
+import click
+
+from opsx_host import picking
+from opsx_host.cli._console import Console, json_option, with_console
+from opsx_host.cli._pick import open_picker, pick_data, source_options
+from opsx_host.cli._sources import Sources
+from opsx_host.errors import Misuse
+from opsx_host.picking import Market, Picker, Selection, Steering
+from opsx_render import Notice
+from opsx_render.route import Destination, Route, route_text
+from opsx_routing import CONFIDENCE_FLOOR, classify
+from opsx_routing.cards import request_of
+
+_MOST_MEGABYTES = 16
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="PROMPT")
+@source_options
+@json_option
+@with_console
+def route(console: Console, words: tuple[str, ...], sources: Sources, as_json: bool) -> None:
+    """Show a prompt's difficulty and the targets that follow. With `-`, read it from stdin."""
+    prompt = _piped() if words == ("-",) else " ".join(words)
+    if not prompt.strip():
+        raise Misuse("route.empty")
+    difficulty = classify(request_of(prompt))
+    unsteered, problems = open_picker(console, sources)
+    conditions = attrs.evolve(unsteered.market.conditions, steering=Steering(difficulty.band))
+    picker = Picker(Market(console.setup, conditions))
+    selection, enabled = picking.select_all(picker), picker.config.difficulty_routing.enabled
+    problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
+    warnings = console.warn([*problems, *([] if enabled else [Notice("route.off")])])
+    facts, destinations = attrs.asdict(difficulty), _destinations(picker, selection)
+    if as_json:
+        console.print_json(
+            {
+                **facts,
+                "enabled": enabled,
+                "targets": {row.seat: row.target for row in destinations},
+                "roles": {role: pick_data(pick) for role, pick in selection.roles.items()},
+                "agents": {agent: pick_data(pick) for agent, pick in selection.agents.items()},
+                "warnings": warnings,
+            }
+        )
+    else:
+        doubtful = difficulty.confidence < CONFIDENCE_FLOOR
+        shown = Route(**facts, doubtful=doubtful, destinations=destinations)
+        click.echo(route_text(console.voice, shown))
+
+
+def _destinations(picker: Picker, selection: Selection) -> list[Destination]:
+    rows = [
+        Destination(f"@{role}", ranking.tier, pick.model if pick else None)
+        for role, pick in selection.roles.items()
+        if (ranking := picker.role_ranking(role))
+    ]
+    for agent, pick in selection.agents.items():
+        target = None if pick and pick.source != "auto" else picker.agent_ranking(agent).tier
+        rows.append(Destination(agent, target, pick.spec if pick else None))
+    return rows
+
+
+def _piped() -> str:
+    most = _MOST_MEGABYTES << 20
+    content = sys.stdin.buffer.read(most + 1)
+    if len(content) > most:
+        raise Misuse("route.too_long", limit=_MOST_MEGABYTES)
+    # PowerShell writes UTF-16.
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if wide else "utf-8-sig", "replace")
+
+
+COMMANDS = (route,)
