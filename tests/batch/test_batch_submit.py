@@ -63,7 +63,7 @@ def test_a_missing_key_or_sdk_names_the_fix(project, vendor, monkeypatch):
     assert variable in bad_key
     assert "sk-one" not in bad_key
     assert "uv sync --extra batch" in no_sdk
-    assert "omp-opsx-addon[batch] @ git+" in no_sdk
+    assert 'uv tool install --force ".[batch]"' in no_sdk
 
 
 @anthropic_only

@@ -1,5 +1,6 @@
 """`opsx status`, `budget`, `attention` and `pack`."""
 
+import json
 import time
 
 import pytest
@@ -146,3 +147,10 @@ def test_the_locale_chooses_chinese(host, opsx, monkeypatch):
 
     assert "任务 0/2" in opsx("status").stdout
     assert "不是美元金额" in opsx("budget", "set", "--usd", "五").stderr
+
+
+def test_a_cap_waits_for_the_first_change(opsx):
+    result = opsx("budget", "set", "--change", "add-login", "--usd", "3", "--json")
+
+    assert json.loads(result.stdout)["budgets"][0]["cap_usd"] == 3
+    assert opsx("budget", "set", "--change", "../up", "--usd", "3").exit_code == 1

@@ -134,7 +134,7 @@ def _names_no_change(thread: Thread, order: Order) -> bool:
     bench, name = thread.desk.bench, order.card.change
     if order.agent == "planner" or not our_agent(order.agent) or name in (None, thread.change):
         return False
-    return bench.project is not None and not bench.change(name)
+    return bool(bench.names()) and not bench.change(name)
 
 
 def _order(parent: Thread, task: Assignment, shared: Card) -> Order:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from opsx_config import Config
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.ledger import Cap, Collected, Report, Submitted, WorkItem
+from opsx_host.openspec import is_change_name
 from opsx_host.workflow._attention import settle
 from opsx_host.workflow._bench import Bench
 from opsx_render.status import BudgetRow
@@ -84,6 +85,8 @@ def known_item(bench: Bench, name: str | None, *, raising: bool = False) -> Work
         if len(meant) != 1:
             raise Misuse("workflow.which_change", known=meant or "-")
         return bench.item(meant[0])
+    if not names and is_change_name(name):
+        return bench.item(name)
     # A cap on a misspelt name would protect nothing.
     if name in (*names, *paused) or bench.store.standing(bench.item(name)).spent.calls:
         return bench.item(name)
