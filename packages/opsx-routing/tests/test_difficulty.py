@@ -16,7 +16,7 @@ REQUESTS = [
     for line in path.read_text(encoding="utf-8").splitlines()
     if not line.startswith("#")
 ]
-PROMPTS = [prompt for _, *prompts in REQUESTS for prompt in prompts]
+PROMPTS = [prompt for label, *prompts in REQUESTS if label != "follow-up" for prompt in prompts]
 TEXT = st.lists(st.text() | st.sampled_from(PROMPTS), max_size=4).map(" ".join)
 REMINDER = "<system-reminder>Think step by step about deadlocks.</system-reminder>"
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
@@ -24,8 +24,29 @@ seeded = settings(derandomize=True, deadline=None, max_examples=150)
 
 @pytest.mark.parametrize("row", REQUESTS, ids=lambda row: row[1])
 def test_a_request_gets_its_band_in_all_three_languages(row):
-    band, *prompts = row
-    assert [classify(prompt).band for prompt in prompts] == [band] * 3
+    label, *prompts = row
+    found = {"follow-up" if each.follow_up else each.band for each in map(classify, prompts)}
+    assert found <= ({label[:-1], "standard"} if label.endswith("?") else {label})
+
+
+@pytest.mark.parametrize(
+    ("easy", "risky"),
+    [
+        ("Fix the spelling of the column name", "Fix the spelling of the column name in prod"),
+        ("Rename the helper", "Rename the helper. Its callers still have to work."),
+        ("Replace foo with bar in notes.txt", "Replace Flask with Django"),
+        ("删掉这个变量", "删掉这个全局变量"),
+    ],
+)
+def test_an_easy_verb_is_complex_when_the_change_reaches_far(easy, risky):
+    assert classify(risky).band == "complex"
+    assert band_offset(classify(easy).band) < 1
+
+
+def test_alternatives_ask_for_reasoning_only_in_a_question_about_design():
+    assert classify("Kafka or SQS?").band == "reasoning"
+    assert classify("Accept Kafka or SQS").band == "standard"
+    assert classify("Is the API up or down?").band == "standard"
 
 
 def test_signals_fire_in_chinese_without_spaces():

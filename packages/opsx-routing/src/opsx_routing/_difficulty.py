@@ -11,8 +11,8 @@ from typing import Literal, get_args
 
 import attrs
 
+from opsx_routing._intent import is_mechanical, is_risky, names_a_place, seeks_judgement
 from opsx_routing._reading import Reading, read
-from opsx_routing._vocabulary import Kind
 
 Band = Literal["simple", "standard", "complex", "reasoning"]
 Family = Literal[
@@ -30,7 +30,6 @@ _TYPICAL: Mapping[Band, float] = {
     "complex": 0.45,
     "reasoning": 0.70,
 }
-_NEVER_MECHANICAL: tuple[Kind, ...] = ("reasoning", "design", "work", "fault", "question", "step")
 
 
 @attrs.frozen
@@ -69,61 +68,45 @@ def _judge(reading: Reading, planning: bool) -> Difficulty:
     confidence = 0.0 if reading.foreign and not planning else _confidence(signals)
     level = bisect_right(BOUNDARIES, score)
     # Length orders prompts within a band and stops short of the next.
-    room = (*BOUNDARIES, 1.0)[level] - 0.001 - score
-    length = round(min(0.02 * log10(max(reading.length / 100, 1)), room), 3)
-    if length > 0:
-        signals["length"] = length
-        score = round(score + length, 3)
+    if reading.length > 100:
+        room = (*BOUNDARIES, 1.0)[level] - 0.001 - score
+        if (length := round(min(0.02 * log10(reading.length / 100), room), 3)) > 0:
+            signals["length"] = length
+            score = round(score + length, 3)
     band = BANDS[level] if confidence >= CONFIDENCE_FLOOR else "complex"
     return Difficulty(band, score, confidence, signals)
 
 
 def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
-    found = reading.terms.get
-    mechanical = not planning and _is_mechanical(reading)
-    # In one mechanical request, a hard subject only says where: "fix the typo in the auth guide".
-    names_a_place = (
-        mechanical
-        and not found("also")
-        and ("cosmetic" in reading.opening or {"mechanical", "object"} <= reading.opening)
-    )
-    hard = found("hazard", 0) + (0 if names_a_place else found("domain", 0))
-    designs = "design" in reading.opening and bool(hard or found("system"))
-    weights: dict[Family, float] = {
-        "reasoning": _weigh(found("reasoning", 0) + designs, 0.38, 0.02, 0.40),
-        "technical": _weigh(hard, 0.16, 0.02, 0.20)
-        + _weigh(found("technical", 0), 0.01, 0.01, 0.03),
-        "code": 0.01 if found("code") or found("construct") else 0,
-        "multi_step": _weigh(found("step", 0), 0.02, 0.02, 0.06),
-        "question": _weigh(found("question", 0), 0.02, 0.01, 0.03),
-        "simple": -0.18 if mechanical else 0,
-    }
-    if planning:
-        weights["plan_mode"] = max(_TYPICAL["complex"] - _START - sum(weights.values()), 0)
-    return {family: round(weight, 3) for family, weight in weights.items() if weight}
+    found, opening = reading.terms.get, reading.opening
+    risky, weighs = is_risky(reading), reading.asks and seeks_judgement(reading)
+    mechanical = not (planning or risky or weighs) and is_mechanical(reading)
+    hard = found("hazard", 0) + risky
+    if "domain" in reading.terms and not (mechanical and names_a_place(reading)):
+        hard += found("domain", 0)
+    designs = "design" in opening and bool(hard or found("system"))
+    signals: dict[Family, float] = {}
+    if count := found("reasoning", 0) + designs + weighs:
+        signals["reasoning"] = _weigh(count, 0.38, 0.02, 0.40)
+    if (count := found("technical", 0)) or hard:
+        signals["technical"] = round(_weigh(hard, 0.16, 0.02, 0.20) + min(count, 3) / 100, 2)
+    if found("code") or found("construct"):
+        signals["code"] = 0.01
+    if count := found("step", 0):
+        signals["multi_step"] = _weigh(count, 0.02, 0.02, 0.06)
+    if count := found("question", 0):
+        signals["question"] = _weigh(count, 0.02, 0.01, 0.03)
+    if mechanical:
+        signals["simple"] = -0.18
+    if planning and (short := round(_TYPICAL["complex"] - _START - sum(signals.values()), 3)) > 0:
+        signals["plan_mode"] = short
+    return signals
 
 
 def _weigh(count: int, first: float, further: float, most: float) -> float:
-    return min(first + further * (count - 1), most) if count else 0
-
-
-def _is_mechanical(reading: Reading) -> bool:
-    """Say whether the first sentence orders mechanical work and nothing else asks for more."""
-    terms, opening = reading.terms, reading.opening
-    if any(kind in terms for kind in _NEVER_MECHANICAL):
-        return False
-    if "cosmetic" in opening:
-        ordered = not opening.isdisjoint(("repair", "edit", "addition", "mechanical"))
-        return ordered and not ("also" in terms and ("construct" in terms or "product" in terms))
-    if "repair" in terms or "product" in terms:
-        return False
-    changes = "edit" in terms or "addition" in terms
-    changes_code = changes and ("construct" in terms or "technical" in terms)
-    if "mechanical" in opening:
-        return not (changes_code and "also" in terms)
-    if "document" in opening:
-        return not changes_code and not opening.isdisjoint(("edit", "addition"))
-    return not changes_code and {"edit", "object"} <= opening
+    if count <= 1:
+        return first * count
+    return min(round(first + further * (count - 1), 3), most)
 
 
 def _confidence(signals: Mapping[Family, float]) -> float:

@@ -17,10 +17,20 @@ _CARD_LINE = r"(?im)^[ \t>*-]{0,8}(?:change|kind|budget)\*{0,2}[:：][ \t*]{0,8}
 _AGENT = r"@(?:coder|planner|code-reviewer|proposal-reviewer)\b"
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
 _PLAIN_FILES = (".txt", ".md", ".log", ".tmp", ".bak")
+_EXTENSIONS = frozenset(
+    re.findall(
+        r"\w+",
+        "c cfg conf cpp cs css csv env gif go gz h html ini java jpg js json jsx kt lock pdf php "
+        "png py rb rs scss sh sql svg swift tar toml ts tsx vue xml yaml yml zip",
+    )
+)
 _STOPS = frozenset(".!?;。！？；\n")
 _PAUSES = frozenset(",:，：")
-_VERBS: frozenset[Kind] = frozenset({"mechanical", "edit", "addition", "design"})
+_VERBS: frozenset[Kind] = frozenset(
+    {"mechanical", "edit", "change", "filing", "addition", "design"}
+)
 _PLEASANTRIES: frozenset[Kind] = frozenset({"courtesy", "follow_up"})
+_QUESTION = r"[^\n]*[?？吗]"
 _IDENTIFIER = r"[_.][a-z]"
 
 
@@ -36,6 +46,8 @@ class Reading:
     bare: bool
     #: Whether it opens in a script that the vocabulary lacks.
     foreign: bool
+    #: Whether it opens with a question that may ask for advice or a choice.
+    asks: bool
     length: int
 
 
@@ -56,7 +68,8 @@ def read(prompt: str) -> Reading:
     foreign = not text.isascii() and _is_foreign(text)
     # What was skipped in the middle of a huge prompt may be a request.
     bare = opening is None and not foreign and len(prompt) <= 2 * _SEARCHED
-    return Reading(terms, opening or set(), bare, foreign, len(text))
+    asks = ("advice" in terms or "choice" in terms) and bool(re.match(_QUESTION, text))
+    return Reading(terms, opening or set(), bare, foreign, asks, len(text))
 
 
 def _matches(words: Sequence[str]) -> dict[int, tuple[Node, int]]:
@@ -84,8 +97,10 @@ def _opening(words: Sequence[str], matches: Mapping[int, tuple[Node, int]]) -> s
         if at in matches:
             term, at = matches[at]
             kinds = term.kinds
-            fronted = fronted or "fronting" in kinds
-            if (clause_start or fronted) and opening.isdisjoint(_VERBS):
+            if "fronting" in kinds:
+                fronted = True
+                opening |= kinds
+            elif (clause_start or fronted) and opening.isdisjoint(_VERBS):
                 opening |= kinds
             else:
                 opening |= kinds - _VERBS
@@ -100,8 +115,11 @@ def _opening(words: Sequence[str], matches: Mapping[int, tuple[Node, int]]) -> s
             clause_start = True
         else:
             begun, clause_start = True, False
-            if word.endswith(_PLAIN_FILES):
-                opening.add("document")
+            if "." in word:
+                if word.endswith(_PLAIN_FILES):
+                    opening.add("document")
+                elif word.rpartition(".")[2] in _EXTENSIONS:
+                    opening.add("filename")
     return opening if begun else None
 
 

@@ -16,6 +16,12 @@ Kind = Literal[
     "system",
     "hazard",  # hard work wherever it appears: a deadlock, a refactoring
     "domain",  # a hard subject, which may also just name a place: "the auth folder"
+    "stake",  # something that others depend on: production data, a public API, a secret
+    "proviso",  # something must stay true through a change: "without", "still"
+    "scope",  # all of a project
+    "stack",  # a named language, framework or store
+    "advice",  # in a question, asks for a judgement: "is it worth"
+    "choice",  # in a question, sets two things against each other
     "technical",
     "code",
     "construct",  # a piece of a program: adding one is not mechanical, renaming one is
@@ -29,6 +35,11 @@ Kind = Literal[
     "mechanical",  # a verb that is mechanical by itself
     "edit",  # a verb that is mechanical on an `object`
     "object",
+    "change",  # an `edit` that alters what exists; it is mechanical on a `setting` too
+    "causing",  # a `change` that can ask for anything, as "make it" does
+    "setting",  # a single value, even one that users see: a colour, a port
+    "filing",  # an `edit` that is mechanical on a `filename` too
+    "filename",  # known by its extension, so no vocabulary lists it
     "addition",  # a verb that is mechanical on a `document`; on anything else it is a feature
     "document",
     "fronting",  # lets the verb come later in the sentence, as 把 does
@@ -40,11 +51,21 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LANGUAGES = ("en", "pt", "zh")
+_IMPLIED: dict[Kind, tuple[Kind, ...]] = {
+    "change": ("edit",),
+    "causing": ("change", "edit"),
+    "filing": ("edit",),
+    "proviso": ("also",),
+}
 
-_TOKEN = r"[\u3400-\u9fff。，：；！？]+|[,:;!?\n]|[a-z0-9_]+(?:[./\\][a-z0-9_]+)*|\.(?![a-z0-9./])"
+_TOKEN = (
+    r"[a-z0-9_]++(?:[./\\][a-z0-9_]++)*|[\u3400-\u9fff。，：；！？]++|[,:;!?\n]|\.(?![a-z0-9./])"
+)
 # Accented Latin letters, accents by themselves, and full-width letters and digits.
 _FOLDED = ((0xC0, 0x17F), (0x300, 0x36F), (0xFF10, 0xFF19), (0xFF41, 0xFF5A))
 _ANY_FOLDED = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in _FOLDED) + "]"
+# Compiled on first use, to keep importing quick; the lookup is cheaper than that of `re.findall`.
+_compiled = cache(re.compile)
 
 
 class Node:
@@ -60,9 +81,9 @@ class Node:
 def tokens(text: str) -> list[str]:
     """Split text into tokens, ignoring case, accents and character width."""
     text = text.lower()
-    if not text.isascii() and re.search(_ANY_FOLDED, text):
+    if not text.isascii() and _compiled(_ANY_FOLDED).search(text):
         text = text.translate(_plain_letters())
-    pieces: list[str] = re.findall(_TOKEN, text)
+    pieces: list[str] = _compiled(_TOKEN).findall(text)
     if text.isascii():
         return pieces
     # Matching a run of Chinese and then splitting it is faster than matching each character.
@@ -96,11 +117,12 @@ def tree() -> dict[str, Node]:
         path = files("opsx_routing") / "vocabulary" / f"{language}.toml"
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         for kind in KINDS:
+            kinds = frozenset((kind, *_IMPLIED.get(kind, ())))
             for term in _terms(data["terms"].get(kind, ""), data["endings"]):
                 node = root
                 for token in tokens(term):
                     node = node.following.get(token) or node.following.setdefault(token, Node())
-                node.kinds |= {kind}
+                node.kinds = node.kinds | kinds if node.kinds else kinds
     return root.following
 
 
@@ -117,8 +139,9 @@ def _terms(listing: str, endings: Sequence[str]) -> Iterator[str]:
                 start = mark.end()
     while pending:
         term = pending.pop()
-        if choice := re.search(r"\{([^{}]*)\}", term):
-            before, after = term[: choice.start()], term[choice.end() :]
-            pending += {before + option + after for option in choice[1].split(",")}
+        if "}" in term:
+            head, _, after = term.partition("}")
+            before, _, options = head.rpartition("{")
+            pending += {before + option + after for option in options.split(",")}
         else:
             yield term
