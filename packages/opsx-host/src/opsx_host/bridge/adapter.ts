@@ -46,6 +46,8 @@ interface Auth183 {
 // The parts of a subagent's system prompt that differ from one dispatch to the next.
 const BATCH_SECTIONS = /\n§ (?:Context|Plan)\n[\s\S]*(?=\n§ Coop\n)/;
 const PEERS_SECTION = /\n# Peers\n[\s\S]*(?=\n§ Completion\n)/;
+// Where an edit moves a file to, in the apply_patch and hashline modes.
+const MOVE_TARGETS = /^(?:\*\*\* Move to:|MV) +["']?(.+?)["']?\s*$/gm;
 
 export class Adapter {
   private constructor(
@@ -118,6 +120,23 @@ export class Adapter {
     );
   }
 
+  /** omp never starts the extensions of a `/tan` agent, so its own `ctx.abort` does nothing. */
+  abort(ctx: ExtensionContext, started: boolean): void {
+    if (started) ctx.abort();
+    else void this.agent(ctx)?.session?.abort();
+  }
+
+  /** Nor does that agent's context know its model. */
+  model(ctx: ExtensionContext) {
+    return ctx.models.current() ?? this.agent(ctx)?.session?.model;
+  }
+
+  /** Change the system prompt of a run that began without `before_agent_start`. */
+  reviseSystem(ctx: ExtensionContext, revise: (system: string[]) => string[]): void {
+    const agent = this.agent(ctx)?.session?.agent;
+    agent?.setSystemPrompt(revise(agent.state.systemPrompt));
+  }
+
   skills(ctx: ExtensionContext): string[] | null {
     return this.agent(ctx)?.session?.skills.map((skill) => skill.name) ?? null;
   }
@@ -152,9 +171,11 @@ export class Adapter {
   /** The files that a tool call would write. Addresses such as `local://` are no files of ours. */
   writtenPaths(ctx: ExtensionContext, tool: string, input: object): string[] {
     if (!["write", "edit", "ast_edit"].includes(tool)) return [];
-    const { path, paths } = input as { path?: unknown; paths?: unknown };
+    const { path, paths, edits, input: script } = input as Record<string, unknown>;
     const matched = this.agent(ctx)?.session?.getToolByName(tool)?.matcherPaths?.(input);
-    return [path, paths, matched]
+    const renamed = Array.isArray(edits) ? edits.map((edit) => edit?.rename) : [];
+    const moved = [...`${script ?? ""}`.matchAll(MOVE_TARGETS)].map((found) => found[1]);
+    return [path, paths, matched, renamed, moved]
       .flat()
       .filter((name) => typeof name === "string")
       .map((name) => name.replace(/^\[(.*?)(#\w{4})?\]$/, "$1").replace(/^file:\/\//, ""))

@@ -2,10 +2,9 @@
 
 import type { ExtensionAPI, ExtensionContext, SessionManager } from "@oh-my-pi/pi-coding-agent";
 import { nameOf } from "./facts";
+import { MEMORY_ENTRY } from "./history";
 import type { Overrides } from "./overrides";
 import type { Effect, Level } from "./protocol";
-
-export const MEMORY_ENTRY = "opsx";
 
 export interface Target {
   pi: ExtensionAPI;

@@ -14,20 +14,39 @@ export type OnThread = <E, R>(
 
 export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   const gated = on(gate);
+  let guarded = false;
+  function guard(thread: Thread): void {
+    if (guarded) return;
+    guarded = true;
+    const hook = (messages: ContextEvent["messages"]) => gated({ messages }, thread.ctx);
+    if (!thread.adapter.beforeEachRequest(thread.ctx, hook)) pi.on("context", gated);
+  }
   pi.on(
     "session_start",
     on(async (_event, thread) => {
-      if (
-        !thread.adapter.beforeEachRequest(thread.ctx, (messages) => gated({ messages }, thread.ctx))
-      ) {
-        pi.on("context", gated);
-      }
+      guard(thread);
+      thread.started = true;
       await thread.begin("start");
     }),
   );
   pi.on(
     "session_switch",
     on((event, thread) => thread.begin(event.reason)),
+  );
+  const hold = on(async (_event: unknown, thread) => void thread.history.hold(thread.ctx));
+  pi.on("session_before_branch", hold);
+  pi.on("session_before_tree", hold);
+  pi.on(
+    "session_branch",
+    on(async (_event, thread) => {
+      // The copy has a new id, under which its old turns would count again.
+      thread.meter.restart();
+      thread.history.rewound(thread.ctx);
+    }),
+  );
+  pi.on(
+    "session_tree",
+    on(async (_event, thread) => thread.history.rewound(thread.ctx)),
   );
   pi.on(
     "session_shutdown",
@@ -36,11 +55,15 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   pi.on(
     "before_agent_start",
     on(async (event, thread) => {
+      // A `/tan` agent has no `session_start`.
+      guard(thread);
+      thread.frame.current = true;
       const isMain = thread === thread.root;
       const effects = await thread.send({
         type: "prompt",
         text: isMain ? masked(event.prompt) : "",
         plan_mode: thread.adapter.inPlanMode(thread.ctx),
+        forgot: isMain && thread.history.wasCut(thread.ctx),
       });
       const { system, hoisted } = thread.frame.apply(event.systemPrompt, find(effects, "instruct"));
       return { systemPrompt: system, message: messageOf(effects, hoisted) };
@@ -67,6 +90,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   pi.on(
     "agent_end",
     on(async (event, thread) => {
+      thread.frame.current = false;
       if (event.willContinue) return;
       void thread.refreshUsage();
       await thread.send({ type: "idle" }, { briefed: thread === thread.root });
@@ -77,9 +101,22 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
 async function gate({ messages }: Pick<ContextEvent, "messages">, thread: Thread): Promise<void> {
   const last = messages.findLast((message) => message.role === "assistant");
   if (last) thread.meter.turn(thread.ctx, last);
-  const model = nameOf(thread.ctx.models.current());
+  if (!thread.frame.current) await reframe(thread);
+  const model = nameOf(thread.adapter.model(thread.ctx));
   const effects = await thread.send({ type: "request", model });
   if (thread.latch.halts(thread.agent, effects && Boolean(find(effects, "halt"))))
-    thread.ctx.abort();
+    thread.adapter.abort(thread.ctx, thread.started);
   thread.root.lull();
+}
+
+/** A run that a message or a background result begins has no `before_agent_start`. */
+async function reframe(thread: Thread): Promise<void> {
+  const { frame } = thread;
+  frame.current = true;
+  // A revived subagent is a new session, whose transcript holds all that it was told.
+  const revived = thread !== thread.root && !frame.used;
+  const effects = revived ? await thread.send({ type: "prompt" }) : undefined;
+  thread.adapter.reviseSystem(thread.ctx, (system) =>
+    frame.mend(system, find(effects, "instruct")),
+  );
 }

@@ -3,9 +3,10 @@
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter } from "./adapter";
 import { Briefing } from "./briefing";
-import { apply, MEMORY_ENTRY, notify } from "./effects";
+import { apply, notify } from "./effects";
 import { nameOf } from "./facts";
 import { Frame } from "./frame";
+import { History, memoryOf } from "./history";
 import { Latch } from "./latch";
 import { Meter } from "./meter";
 import { Overrides } from "./overrides";
@@ -30,6 +31,9 @@ export class Thread {
   /** The sessions of its subagents, by the id that a `task` result gives them. */
   readonly children = new Map<string, string>();
   readonly latch: Latch;
+  readonly history = new History();
+  /** Whether omp has sent `session_start`. */
+  started = false;
   /** The name of a subagent's agent. */
   agent: string | null = null;
   readonly #overrides: Overrides;
@@ -41,7 +45,9 @@ export class Thread {
   #paying: Promise<unknown> = Promise.resolve();
   /** Why the session began, until a sidecar has been told. */
   #reason: string | undefined = "start";
-  #introduced: { to: Sidecar; id: string; done: Promise<void>; stale?: true } | undefined;
+  #introduced:
+    | { to: Sidecar; id: string; cwd: string; done: Promise<void>; stale?: true }
+    | undefined;
 
   constructor(
     readonly pi: ExtensionAPI,
@@ -90,7 +96,7 @@ export class Thread {
 
   /** Send how a request ended. A success like the one before is no news, so only its cost goes. */
   async report(event: Event): Promise<void> {
-    const plain = event.error === null && event.model === nameOf(this.ctx.models.current());
+    const plain = event.error === null && event.model === nameOf(this.adapter.model(this.ctx));
     const outcome = plain ? event.model : undefined;
     const known = outcome !== undefined && outcome === this.#answeredBy;
     this.#answeredBy = outcome;
@@ -163,8 +169,10 @@ export class Thread {
   /** A sidecar knows nothing when it starts, so every session is introduced to each one. */
   #introduce(sidecar: Sidecar): Promise<void> {
     const last = this.#introduced?.to === sidecar ? this.#introduced : undefined;
-    if (last?.id === this.id && !last.stale) return last.done;
-    this.#introduced = { to: sidecar, id: this.id, done: this.#start(sidecar, last?.id) };
+    const { id, ctx } = this;
+    // `/move` takes a session to another project without any event.
+    if (last?.id === id && last.cwd === ctx.cwd && !last.stale) return last.done;
+    this.#introduced = { to: sidecar, id, cwd: ctx.cwd, done: this.#start(sidecar, last?.id) };
     return this.#introduced.done;
   }
 
@@ -185,7 +193,7 @@ export class Thread {
       reason: this.#reason ?? "restart",
       has_history: ctx.sessionManager.getBranch().some((entry) => entry.type === "message"),
       skills: adapter.skills(ctx),
-      model: nameOf(ctx.models.current()),
+      model: nameOf(adapter.model(ctx)),
     });
     this.#reason = undefined;
   }
@@ -193,9 +201,6 @@ export class Thread {
   #opening(): Event {
     const { ctx, adapter, parent } = this;
     const entries = ctx.sessionManager.getBranch();
-    const memory = entries.findLast(
-      (entry) => entry.type === "custom" && entry.customType === MEMORY_ENTRY,
-    );
     return {
       type: "open",
       cwd: ctx.cwd,
@@ -204,7 +209,7 @@ export class Thread {
       parent: parent?.id ?? null,
       agent: this.agent,
       card: masked(entries.findLast((entry) => entry.type === "session_init")?.task ?? ""),
-      memory: memory?.type === "custom" ? memory.data : null,
+      memory: memoryOf(entries),
     };
   }
 

@@ -1,0 +1,38 @@
+// What opsx keeps in a session's file, and what becomes of it when the transcript is cut.
+
+import type { ExtensionContext, SessionEntry, SessionManager } from "@oh-my-pi/pi-coding-agent";
+
+export const MEMORY_ENTRY = "opsx";
+
+export function memoryOf(entries: SessionEntry[]): unknown {
+  const last = entries.findLast(
+    (entry) => entry.type === "custom" && entry.customType === MEMORY_ENTRY,
+  );
+  return last?.type === "custom" ? last.data : null;
+}
+
+export class History {
+  #memory: unknown = null;
+  #cut: string | null | undefined;
+
+  /** Call before the user goes back to an earlier message. */
+  hold(ctx: ExtensionContext): void {
+    this.#memory = memoryOf(ctx.sessionManager.getBranch());
+  }
+
+  /** Going back undoes no work on disk, so what the sidecar remembers comes along. */
+  rewound(ctx: ExtensionContext): void {
+    this.#cut = null;
+    if (this.#memory)
+      (ctx.sessionManager as SessionManager).appendCustomEntry(MEMORY_ENTRY, this.#memory);
+  }
+
+  /** Whether messages have left the model's context since this was last asked. */
+  wasCut(ctx: ExtensionContext): boolean {
+    const before = this.#cut;
+    this.#cut = ctx.sessionManager
+      .getBranch()
+      .findLast((entry) => entry.type === "compaction" || entry.type === "reset_boundary")?.id;
+    return this.#cut !== before;
+  }
+}

@@ -1,0 +1,101 @@
+"""What omp can do to a session in mid-change: rewind, move, clone, park and revive it."""
+
+import time
+
+from harness import call, say, task
+from harness.changes import (
+    FOLDER,
+    METERED,
+    NAME,
+    ONE_CENT,
+    THIRTY_CENTS,
+    add_change,
+    done,
+    on,
+    requests_of,
+    spend,
+)
+
+BACK = """
+export default (pi) => pi.registerCommand("back", {
+  handler: async (_text, ctx) => {
+    const first = ctx.sessionManager.getBranch().find((entry) => entry.type === "message");
+    await ctx.navigateTree(first.id, { summarize: false });
+  },
+});
+"""
+
+
+def branch_at(rpc, place):
+    messages = rpc.command({"type": "get_branch_messages"})["data"]["messages"]
+    rpc.command({"type": "branch", "entryId": messages[place]["entryId"]})
+
+
+def test_going_back_keeps_the_change_and_counts_no_turn_twice_and_a_move_is_followed(planned):
+    world = add_change(planned)
+    world.add_extension(BACK)
+    world.write("../elsewhere/openspec/changes/add-logout/proposal.md", "## Why\n")
+
+    with world.rpc() as rpc:
+        rpc.prompt("hello")
+        rpc.prompt(f"work on {NAME}")
+        branch_at(rpc, 1)
+        rpc.prompt("on a branch")
+        rpc.prompt("/back")
+        rpc.prompt("up the tree")
+        branch_at(rpc, 0)
+        rpc.prompt("from the start")
+        rpc.prompt(f"/move {world.root / 'elsewhere'}")
+        rpc.prompt("/opsx status")
+
+    assert "add-logout" in rpc.notices[-1]
+    assert len({request.system for request in world.server.main}) == 1
+    assert [(row["change"] == NAME, row["calls"]) for row in spend(world)["rows"]] == [
+        (True, 4),
+        (False, 1),
+    ]
+
+
+def test_a_revived_coder_keeps_its_prefix_and_cannot_move_a_file_into_the_change(planned):
+    world = add_change(planned)
+    world.configure(task={"agentIdleTtlMs": 100}, edit={"mode": "apply_patch"})
+    world.write("notes.md", "a\n")
+    move = f"*** Update File: notes.md\n*** Move to: {FOLDER}/notes.md\n@@\n-a\n+b"
+    wake = (
+        call("hub", op="send", to="Otter", message="WAKE UP")
+        if world.version.startswith("18.2")
+        else call("write", path="agent://Otter", content="WAKE UP")
+    )
+    coder = task({"name": "Otter", "task": f"change: {NAME}\nGo."}, agent="coder")
+    on(world, "main").reply(coder, say("Built."), wake)
+    on(world, "coder").reply(done(), call("edit", input=f"*** Begin Patch\n{move}\n*** End Patch"))
+
+    with world.rpc() as rpc:
+        rpc.prompt("build it")
+        time.sleep(1)
+        rpc.prompt("wake it")
+        world.server.wait_for(lambda request: len(requests_of(world, "coder")) == 3)
+        world.server.wait_for(lambda request: "revived" in request.last)
+
+    first, woken, refused = requests_of(world, "coder")
+    assert woken.sections.extends(first.sections)
+    assert (woken.selector, woken.effort) == (first.selector, first.effort)
+    assert "the coder may only tick boxes" in refused.last
+    assert not (world.project / FOLDER / "notes.md").exists()
+
+
+def test_a_tangent_stops_at_the_cap(planned):
+    world = add_change(planned)
+    world.set_models(METERED)
+    world.opsx_yml("budget: {usd: 1}\n", project=True)
+    read = call("read", path=f"{FOLDER}/tasks.md", usage=THIRTY_CENTS)
+    world.server.on(any="TANGENT").reply(*[read] * 8)
+    world.server.on().reply(say("Listening.", usage=ONE_CENT))
+
+    with world.tui() as tui:
+        tui.type(f"work on {NAME}")
+        tui.wait_for("Listening.")
+        tui.type("/tan TANGENT")
+        tui.wait_for("Background job")
+
+    assert spend(world)["total"]["usd"] == 1.21
