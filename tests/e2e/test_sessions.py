@@ -99,3 +99,34 @@ def test_a_tangent_stops_at_the_cap(planned):
         tui.wait_for("Background job")
 
     assert spend(world)["total"]["usd"] == 1.21
+
+
+def test_the_main_session_is_told_its_change_again_once_it_has_lost_that_message(planned):
+    world = add_change(planned)
+    world.configure(compaction={"keepRecentTokens": 1})
+    world.add_extension(BACK)
+
+    with world.rpc() as rpc:
+        rpc.prompt(f"work on {NAME}")
+        rpc.prompt("/back")
+        rpc.prompt("up the tree")
+        rpc.prompt("more " * 300)
+        rpc.command({"type": "compact"})
+        rpc.prompt("compacted")
+
+    told = [f"Active change: {NAME}" in request.last for request in world.server.main]
+    assert told == [True, True, False, True]
+
+
+def test_isolated_agents_are_guarded_in_their_own_copy(planned_once):
+    world = add_change(planned_once)
+    world.configure(task={"isolation": {"enabled": True}})
+    card = {"task": f"change: {NAME}\nGo.", "isolated": True}
+    on(world, "main").reply(task(card, agent="planner"), task(card, agent="coder"))
+    for agent in ("planner", "coder"):
+        on(world, agent).reply(call("write", path=f"{FOLDER}/design.md", content=agent))
+
+    world.prompt("go").check()
+
+    assert "Successfully wrote" in requests_of(world, "planner")[1].last
+    assert "the coder may only tick boxes" in requests_of(world, "coder")[1].last

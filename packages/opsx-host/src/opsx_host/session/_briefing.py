@@ -64,14 +64,14 @@ def _brief_main(thread: Thread, event: Prompt, parts: list[str]) -> Effects:
     instructed, in_project = memory.instructed, desk.bench.project is not None
     if instructed is None:
         instructed = "system" if in_project else "no"
-    elif instructed == "no" and in_project:
+    elif in_project and (instructed == "no" or (instructed == "message" and event.forgot)):
         instructed = "message"
         parts.append(prompt("orchestrator"))
     standing = prompt("orchestrator") if instructed == "system" else ""
     yield Instruct(tuple(filter(None, [standing, memory.pack])))
     state = "\n".join(filter(None, _state(thread, with_picks=in_project)))
     told = hashlib.sha256(state.encode()).hexdigest()[:16] if state else ""
-    if told != memory.told:
+    if told != memory.told or (state and event.forgot):
         parts.append(state or prompt("no_active_change"))
     yield from desk.remember(instructed=instructed, told=told)
     if agent := addressed_agent(event.text):

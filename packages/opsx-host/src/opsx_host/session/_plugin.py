@@ -115,7 +115,7 @@ class Plugin:
         desk = (
             parent.desk if parent else Desk(self._process, places, event.memory or events.Memory())
         )
-        return Thread(session, desk, parent, event.agent, event.card)
+        return Thread(session, desk, parent, event.agent, event.card, event.cwd)
 
 
 def _trouble(thread: Thread, during: str, notice: Notice) -> Effects:

@@ -1,6 +1,7 @@
 """What the sidecar knows about one agent run."""
 
 from collections.abc import Hashable
+from pathlib import Path
 
 import attrs
 
@@ -45,6 +46,8 @@ class Thread:
     parent: "Thread | None" = None
     agent: str | None = None
     card: str = ""
+    #: Where it works, which for an isolated subagent is a copy of the project.
+    cwd: Path | None = None
     model: str | None = None
     #: What opsx put it on.
     pick: Pick | None = None

@@ -7,7 +7,7 @@ import attrs
 
 from opsx_host import workflow
 from opsx_host.errors import Refusal
-from opsx_host.openspec import Change
+from opsx_host.openspec import Change, find_project
 from opsx_host.session import _focus
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Block, Effects, Reply
@@ -19,7 +19,7 @@ from opsx_routing import CRITICS
 
 def on_call(thread: Thread, event: ToolCall) -> Effects:
     """Refuse a call that breaks the protocol, or note what to check once it has run."""
-    project = thread.desk.bench.project
+    project = find_project(thread.cwd or thread.desk.bench.cwd)
     verdicts: list[str | workflow.Snapshot | None] = [
         workflow.check_command(project, event.command)
     ]

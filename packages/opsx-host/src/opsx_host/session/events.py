@@ -89,6 +89,8 @@ class Prompt:
 
     text: str = ""
     plan_mode: bool = False
+    #: Whether messages have left the model's context, as by compaction or going back.
+    forgot: bool = False
 
 
 @attrs.frozen
