@@ -151,6 +151,16 @@ def test_a_cap_pauses_after_four_requests_outlives_a_restart_and_is_raised(plann
     assert items(world) == []
 
 
+def test_one_dear_answer_is_warned_about_in_the_very_next_request(planned_once):
+    world = metered(planned_once, "{usd: 1}")
+    cheap, dear = (attrs.evolve(ENDLESS, usage=Usage(input=n)) for n in (10, 790))
+    world.server.on().reply(cheap, dear, say("ok", usage=ONE_CENT))
+
+    world.prompt(f"work on {NAME}").check()
+
+    assert ["Budget warning" in r.last for r in world.server.main] == [False, False, True]
+
+
 def test_a_runaway_coder_stops_at_the_reserve_and_the_reviewer_still_runs(planned):
     world = metered(planned, "{usd: 2}")
     on(world, "main").reply(

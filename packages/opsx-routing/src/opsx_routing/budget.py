@@ -90,6 +90,16 @@ def rule(limits: Limits, position: Position) -> Ruling:
     return max(near, key=lambda ruling: ruling.spent / ruling.limit, default=Ruling())
 
 
+def headroom(limits: Limits, position: Position) -> tuple[int | None, int | None]:
+    """Return the money, and the tokens, that a thread can spend short of any warning."""
+    money: list[int] = []
+    tokens: list[int] = []
+    for bound, spent, limit in _gauges(limits, position):
+        left = _share(limit, limits.warn_at) - spent
+        (tokens if bound.startswith("tokens") else money).append(left)
+    return min(money, default=None), min(tokens, default=None)
+
+
 def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
     """Return how much of a cap a thread may use."""
     return cap - _share(cap, limits.review_reserve) if author else cap

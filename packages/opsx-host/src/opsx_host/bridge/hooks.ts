@@ -104,6 +104,7 @@ async function gate({ messages }: Pick<ContextEvent, "messages">, thread: Thread
   if (!thread.frame.current) await reframe(thread);
   const model = nameOf(thread.adapter.model(thread.ctx));
   const effects = await thread.send({ type: "request", model });
+  thread.meter.expect(find(effects, "quiet"));
   if (thread.latch.halts(thread.agent, effects && Boolean(find(effects, "halt"))))
     thread.adapter.abort(thread.ctx, thread.started);
   thread.root.lull();

@@ -6,6 +6,7 @@ import type { Usage } from "@oh-my-pi/pi-ai";
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter } from "./adapter";
 import { digest } from "./prefix";
+import type { Effect } from "./protocol";
 
 interface Call {
   provider: string;
@@ -15,6 +16,7 @@ interface Call {
   responseId?: string;
 }
 
+type Quiet = Extract<Effect, { type: "quiet" }>;
 type Source = "turn" | "side" | "advisor";
 
 export class Meter {
@@ -23,6 +25,8 @@ export class Meter {
   #since = Date.now();
   #lastTurn: string | undefined;
   #entries = 0;
+  #quiet: Quiet | undefined;
+  #latest: Usage | undefined;
   readonly #offsets = new Map<string, number>();
 
   constructor(private readonly adapter: Adapter) {}
@@ -35,8 +39,24 @@ export class Meter {
   /** omp does not wait for `message_end`, so the next request offers the same message again. */
   turn(ctx: ExtensionContext, message: Call): void {
     const id = idOf(ctx.sessionManager.getSessionId(), message);
-    if (id !== this.#lastTurn) this.#add(ctx, id, message, "turn");
+    if (id === this.#lastTurn) return;
+    this.#add(ctx, id, message, "turn");
     this.#lastTurn = id;
+    this.#latest = message.usage;
+  }
+
+  /** A request is leaving, with or without the sidecar's leave to keep quiet about its answer. */
+  expect(quiet: Quiet | undefined): void {
+    this.#quiet = quiet;
+    this.#latest = undefined;
+  }
+
+  get quiet(): boolean {
+    const [limit, usage] = [this.#quiet, this.#latest];
+    if (!limit || !usage || usage.orchestration) return false;
+    const tokens = usage.input + usage.cacheWrite + usage.output;
+    // A hair under, because omp's dollars are floating point.
+    return usage.cost.total < (limit.usd ?? Infinity) - 1e-6 && tokens < (limit.tokens ?? Infinity);
   }
 
   /** Pick up the calls that omp only writes down: side calls, and the advisor's turns. */

@@ -24,6 +24,7 @@ export type Effect =
   | { type: "instruct"; texts: string[]; hoist: boolean }
   | { type: "tell"; text: string }
   | { type: "halt" }
+  | { type: "quiet"; usd: number | null; tokens: number | null }
   | { type: "block"; reason: string }
   | { type: "reply"; text: string; pointer: string | null }
   | { type: "set_roles"; roles: Record<string, string> }

@@ -30,6 +30,8 @@ export class Thread {
   readonly prefixes = new Prefixes();
   /** The sessions of its subagents, by the id that a `task` result gives them. */
   readonly children = new Map<string, string>();
+  /** The tool calls of which the sidecar has heard, and whose results it therefore awaits. */
+  readonly announced = new Set<string>();
   readonly latch: Latch;
   readonly history = new History();
   /** Whether omp has sent `session_start`. */

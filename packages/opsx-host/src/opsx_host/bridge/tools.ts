@@ -83,6 +83,7 @@ async function beforeCall(event: ToolCallEvent, thread: Thread): Promise<Effect[
   // Any other command is none of the sidecar's business.
   const command = event.toolName === "bash" && input.command?.includes("openspec");
   if (!command && !(paths.length && thread !== thread.root)) return undefined;
+  thread.announced.add(event.toolCallId);
   return thread.send({
     type: "tool_call",
     call: event.toolCallId,
@@ -104,6 +105,9 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     });
     return undefined;
   }
+  const filtered = tool === "bash" && thread !== thread.root;
+  const awaited = thread.announced.delete(call) || tool === "task" || tool === "eval" || filtered;
+  if (!awaited && thread.meter.quiet) return undefined;
   const text = event.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
   const ended = tool === "task" ? (details.results ?? []).filter((run) => !run.aborted) : [];
   const effects = await thread.send({
@@ -113,7 +117,7 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     arguments: digest(event.input),
     output: digest(thread.adapter.ownOutput(text)),
     failed: event.isError,
-    text: tool === "bash" && thread !== thread.root ? masked(text) : "",
+    text: filtered ? masked(text) : "",
     ended: ended.flatMap((run) => thread.children.get(run.id) ?? []),
   });
   // As an aside, a message joins the transcript with this result and buys no request of its own.

@@ -10,12 +10,13 @@ from collections.abc import Generator
 from opsx_host import workflow
 from opsx_host.ledger import WorkItem
 from opsx_host.session._thread import Order, Thread
-from opsx_host.session.effects import Effect, Effects, Halt, Tell
+from opsx_host.session.effects import Effect, Effects, Halt, Quiet, Tell
 from opsx_host.session.events import Request, ToolResult
 from opsx_render import Notice
 from opsx_render.prompts import prompt, tagged
 from opsx_render.status import amount
 from opsx_routing import loops
+from opsx_routing.budget import NANO
 
 
 def refusal(thread: Thread, order: Order) -> str | None:
@@ -41,6 +42,7 @@ def on_request(thread: Thread, event: Request) -> Effects:
         thread.paused = False
         if beginning:
             thread.gate.reopened()
+        yield from _quiet(thread)
         return
     yield Halt()
     notice, at_cap = thread.gate.pause(ruling), ruling.bound in ("money", "tokens")
@@ -80,6 +82,13 @@ def on_rest(thread: Thread, event: object) -> Effects:
     if thread.parent:
         thread.gate.close()
     yield from ()
+
+
+def _quiet(thread: Thread) -> Effects:
+    """Spare omp the wait at each tool result when no handler could have anything to say."""
+    if not (thread.news or thread.documents or thread.desk.setup.config.stall_escalation.enabled):
+        money, tokens = thread.gate.headroom()
+        yield Quiet(None if money is None else money / NANO, tokens)
 
 
 def _stop(thread: Thread, item: WorkItem, agent: str) -> str | None:

@@ -68,6 +68,14 @@ class Halt:
 
 
 @attrs.frozen
+class Quiet:
+    """Until the next request, plain tool results are no news, unless the answer costs this much."""
+
+    usd: float | None
+    tokens: int | None
+
+
+@attrs.frozen
 class Block:
     """Refuse the tool call, or turn its result into this error."""
 
@@ -135,6 +143,7 @@ Effect = (
     | Instruct
     | Tell
     | Halt
+    | Quiet
     | Block
     | Reply
     | SetRoles

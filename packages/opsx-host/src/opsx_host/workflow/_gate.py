@@ -56,6 +56,10 @@ class Gate:
         """Rule without reading the ledger again, which is good enough for a warning."""
         return budget.rule(*self._last) if self._last else self.look()
 
+    def headroom(self) -> tuple[int | None, int | None]:
+        """Return the money and the tokens short of a warning, by the last reading."""
+        return budget.headroom(*self._last) if self._last else (0, 0)
+
     def look(self) -> Ruling:
         """Rule on the thread as things stand, leaving slices aside."""
         return budget.rule(*self._read(self.bench.store.standing(self.item, self.thread)))
