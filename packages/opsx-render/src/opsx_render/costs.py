@@ -217,9 +217,9 @@ def _data(spend: Spend, data: dict[str, object]) -> dict[str, object]:
 
 
 def _exact(nano: int) -> str:
-    digits = str(nano).zfill(10)
-    return f"{digits[:-9]}.{digits[-9:]}".rstrip("0").rstrip(".") if nano else "0"
+    return f"{nano // 10**9}.{nano % 10**9:09}".rstrip("0").rstrip(".") if nano else "0"
 
 
 def _cell(text: str) -> str:
-    return _FORMULA.sub("'", plain(text))
+    harmless = text[:1].isalnum() and ";" not in text
+    return plain(text) if harmless else _FORMULA.sub("'", plain(text))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -53,8 +54,8 @@ class Console:
         return texts
 
     def print_json(self, data: object) -> None:
-        """Print data, alone on stdout."""
-        click.echo(json.dumps(data, indent=2))
+        """Print data, alone on stdout. Indenting is several times slower, so only people get it."""
+        click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
 
 
 with_console = click.make_pass_decorator(Console, ensure=True)

@@ -5,10 +5,8 @@ import json
 from collections.abc import Iterable
 from datetime import date
 from functools import cache, lru_cache
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-import attrs
 import cattrs
 
 from opsx_host.ledger import records
@@ -23,7 +21,7 @@ TYPES: dict[str, type[Event]] = {
     for name, kind in vars(records).items()
     if isinstance(kind, type) and issubclass(kind, Event) and kind is not Event
 }
-SUMS = tuple(attrs.fields_dict(Totals))
+SUMS = Totals._fields
 
 # Seven keys must fit in one row of a PostgreSQL index.
 _KEY_BYTES = 320
@@ -99,8 +97,7 @@ def amounts(cost: dict[str, Any]) -> list[int]:
 
 def add(parts: Iterable[Totals]) -> Totals:
     """Sum totals."""
-    listed = list(parts)
-    return Totals(**{name: sum(map(attrgetter(name), listed)) for name in SUMS})
+    return Totals(*map(sum, zip(*parts, strict=True)))
 
 
 dump = json.JSONEncoder(separators=(",", ":")).encode

@@ -4,8 +4,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
-
 from opsx_host.ledger._entries import COST, SUMS, TYPES, Entry, add, dump, encode, key
 from opsx_host.ledger._schema import Row
 from opsx_host.ledger._sqlite import Sqlite
@@ -119,7 +117,7 @@ class Spool(SqlStore):
                 """INSERT INTO opsx_known VALUES (?, ?, ?, ?)
                 ON CONFLICT (project, change) DO UPDATE
                 SET calls = excluded.calls, spent = excluded.spent WHERE excluded.calls > calls""",
-                (*place, standing.spent.calls, dump(attrs.asdict(standing.spent))),
+                (*place, standing.spent.calls, dump(standing.spent._asdict())),
             )
         if standing.own:
             self.db.run(

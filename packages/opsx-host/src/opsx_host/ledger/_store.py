@@ -243,7 +243,7 @@ class SqlStore:
         width = len(groups)
         grouped = f"GROUP BY {', '.join(map(str, range(1, width + 1)))}" if groups else ""
         return {
-            tuple(row[:width]): Totals(**dict(zip(SUMS, row[width:], strict=True)))
+            tuple(row[:width]): Totals._make(row[width:])
             for row in self.db.run(f"SELECT {wanted} FROM {table} WHERE {where} {grouped}", values)
             if row[width]
         }

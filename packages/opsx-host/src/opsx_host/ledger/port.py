@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import attrs
 
@@ -18,8 +18,8 @@ class LedgerError(Refusal):
     """The store cannot be used. The notice names the cause and the fix."""
 
 
-@attrs.frozen(kw_only=True)
-class Totals:
+# A report builds one for each of tens of thousands of threads, which a tuple makes quick.
+class Totals(NamedTuple):
     """Sums of cost events. `value` is at list price, and `billed` leaves out plans."""
 
     calls: int = 0
@@ -42,7 +42,7 @@ class Totals:
 class Standing:
     """A work item's account, as one thread sees it."""
 
-    spent: Totals = Totals()
+    spent: Totals = attrs.field(factory=Totals)
     #: The newest `Cap` event.
     cap: Cap | None = None
     #: What the thread has been billed on this item.

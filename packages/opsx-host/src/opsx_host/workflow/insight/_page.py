@@ -61,9 +61,9 @@ def _changes(bench: Bench, scope: Scope) -> tuple[CostRow, ...]:
         if (item := WorkItem(project, name)).change:
             rows.append(CostRow(_label(bench, scope, item), sums))
         else:
-            sessions.append(attrs.asdict(sums))
+            sessions.append(sums)
     if sessions:
-        rows.append(CostRow("", Totals(**{k: sum(s[k] for s in sessions) for k in sessions[0]})))
+        rows.append(CostRow("", Totals(*map(sum, zip(*sessions, strict=True)))))
     return tuple(rows)
 
 
