@@ -206,18 +206,31 @@ def _amounts(spend: Spend) -> tuple[int, ...]:
     return spend.value, spend.billed, spend.value - spend.billed, spend.lost
 
 
-def _data(spend: Spend, data: dict[str, object]) -> dict[str, object]:
-    rate = hit_rate(spend)
-    data.update(zip(_COUNTS, _counts(spend), strict=True))
-    data["cache_hit_rate"] = rate and round(rate * 10_000) / 10_000
-    priced = not _unpriced(spend)
-    for name, nano in zip(_DOLLARS, _amounts(spend), strict=True):
-        data[name] = nano / 1e9 if priced else None
-    return data
+def _data(spend: Spend, head: dict[str, object]) -> dict[str, object]:
+    rate, priced = hit_rate(spend), not _unpriced(spend)
+    value, billed = spend.value, spend.billed
+    # Spelt out, because a report by thread comes here tens of thousands of times.
+    return {
+        **head,
+        "calls": spend.calls,
+        "input": spend.input,
+        "output": spend.output,
+        "cache_read": spend.cache_read,
+        "cache_write": spend.cache_write,
+        "unpriced_calls": spend.unpriced_calls,
+        "cache_hit_rate": rate and round(rate * 10_000) / 10_000,
+        "usd": value / 1e9 if priced else None,
+        "billed_usd": billed / 1e9 if priced else None,
+        "plan_usd": (value - billed) / 1e9 if priced else None,
+        "lost_usd": spend.lost / 1e9 if priced else None,
+    }
 
 
 def _exact(nano: int) -> str:
-    return f"{nano // 10**9}.{nano % 10**9:09}".rstrip("0").rstrip(".") if nano else "0"
+    if not nano:
+        return "0"
+    digits = str(nano).zfill(10)
+    return f"{digits[:-9]}.{digits[-9:]}".rstrip("0").rstrip(".")
 
 
 def _cell(text: str) -> str:

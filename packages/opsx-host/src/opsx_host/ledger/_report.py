@@ -1,6 +1,9 @@
 """Cost reports, from the ledger's sums."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, timedelta
 from operator import attrgetter
 
@@ -16,6 +19,17 @@ _AGO = re.compile(r"(\d{1,5}) ?([dw])")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would scan a long report's rows again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostReport:
     """Sum costs by one dimension: days in order, anything else dearest first."""
     groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))
