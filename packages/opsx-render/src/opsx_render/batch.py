@@ -8,10 +8,9 @@ from datetime import UTC, datetime
 import attrs
 
 from opsx_render._voice import Notice, Voice, plain
-from opsx_render.costs import count, money
+from opsx_render.costs import NANO, count, money
 from opsx_render.prompts import finding_line
 
-_NANO = 10**9
 _TOKENS = ("input", "output", "cache_read", "cache_write")
 _SHOWN_FAILURES = 5
 _READY = ("ended", "expired", "cancelled", "failed")
@@ -144,9 +143,9 @@ def estimate_json(estimate: Estimate) -> dict[str, object]:
         "requests": sum(share.requests for share in estimate.shares),
         "input": estimate.input,
         "max_output": estimate.output,
-        "estimate_usd": sum(share.most for share in estimate.shares) / _NANO,
+        "estimate_usd": sum(share.most for share in estimate.shares) / NANO,
         "items": [
-            {"change": share.change, "requests": share.requests, "estimate_usd": share.most / _NANO}
+            {"change": share.change, "requests": share.requests, "estimate_usd": share.most / NANO}
             for share in estimate.shares
         ],
     }
@@ -161,8 +160,8 @@ def row_json(row: BatchRow) -> dict[str, object]:
     """Give a batch's state as data."""
     return attrs.asdict(row, filter=attrs.filters.exclude("estimate", "billed")) | {
         "submitted": datetime.fromtimestamp(row.submitted, UTC).isoformat(timespec="seconds"),
-        "estimate_usd": row.estimate / _NANO,
-        "usd": None if row.billed is None else row.billed / _NANO,
+        "estimate_usd": row.estimate / NANO,
+        "usd": None if row.billed is None else row.billed / NANO,
     }
 
 
@@ -191,7 +190,7 @@ def harvest_json(harvest: Harvest) -> dict[str, object]:
         "purpose": harvest.purpose,
         "succeeded": harvest.succeeded,
         "failed": len(harvest.results) - harvest.succeeded,
-        "usd": harvest.billed / _NANO,
+        "usd": harvest.billed / NANO,
         "newly_booked": harvest.booked,
         "results": [_result_json(harvest, result) for result in harvest.results],
     }
@@ -241,7 +240,7 @@ def _result_json(harvest: Harvest, result: Result) -> dict[str, object]:
         "error": result.error or None,
         "model": result.model,
         "usage": dict(zip(_TOKENS, result.tokens, strict=True)),
-        "usd": result.billed / _NANO,
+        "usd": result.billed / NANO,
     }
     if harvest.purpose == "review":
         fields |= {"change": result.change, "review": result.review and attrs.asdict(result.review)}

@@ -7,7 +7,7 @@ from typing import Protocol
 import attrs
 
 from opsx_render._voice import Notice, Voice, columns, plain
-from opsx_render.costs import money
+from opsx_render.costs import NANO, money
 
 
 class Estimate(Protocol):
@@ -207,7 +207,7 @@ def _data(record: Record | None) -> dict[str, object]:
         "approvals": record.approvals,
         "unpriced": record.unpriced,
         "first_pass_rate": _interval(record.first_pass, 1),
-        "usd_per_approval": record.cost and _interval(record.cost, 1e9),
+        "usd_per_approval": record.cost and _interval(record.cost, NANO),
     }
 
 

@@ -11,6 +11,9 @@ import attrs
 
 from opsx_render._voice import Notice, Voice, columns, plain
 
+#: Billionths in a dollar.
+NANO = 10**9
+
 _WIDTH = 78
 _SHOWN = 40
 _FIGURES = ("calls", "input", "output", "hit", "billed", "plan")
@@ -219,10 +222,10 @@ def _data(spend: Spend, head: dict[str, object]) -> dict[str, object]:
         "cache_write": spend.cache_write,
         "unpriced_calls": spend.unpriced_calls,
         "cache_hit_rate": rate and round(rate * 10_000) / 10_000,
-        "usd": value / 1e9 if priced else None,
-        "billed_usd": billed / 1e9 if priced else None,
-        "plan_usd": (value - billed) / 1e9 if priced else None,
-        "lost_usd": spend.lost / 1e9 if priced else None,
+        "usd": value / NANO if priced else None,
+        "billed_usd": billed / NANO if priced else None,
+        "plan_usd": (value - billed) / NANO if priced else None,
+        "lost_usd": spend.lost / NANO if priced else None,
     }
 
 

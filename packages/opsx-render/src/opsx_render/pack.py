@@ -8,15 +8,11 @@ from unicodedata import normalize
 import attrs
 
 from opsx_render._voice import plain
+from opsx_render.prompts import prompt
 
 PACK_LIMIT = 60_000
 """The most characters in a pack."""
 
-_INTRODUCTION = """\
-These are the change's documents as they stood when this thread began. Do not read an inlined \
-file again unless you are about to edit it or it has changed since. The task list shows every box \
-as [ ], ticked or not: progress is on your card and in that file on disk. A file marked \
-"omitted" is not inlined: read it if you need it."""
 _OUR_TAGS = re.compile(r"<(?=\s*+/?\s*+opsx-)", re.IGNORECASE)
 # The order of reading, and the order in which a full pack keeps files. Others come between.
 _READING = {"proposal.md": 0, "design.md": 1, "tasks.md": 3}
@@ -53,7 +49,7 @@ def pack_text(
     Files are inlined whole or not at all: first the proposal and the task list, then the design
     and the project's context, then the rest, and among equals the shortest first.
     """
-    head = f'<opsx-pack change="{_attribute(change_name)}">\n{_INTRODUCTION}\n'
+    head = f'<opsx-pack change="{_attribute(change_name)}">\n{prompt("pack")}\n'
     foot = "</opsx-pack>\n"
     sections = sorted(map(_file, documents))
     if clean(context).strip():

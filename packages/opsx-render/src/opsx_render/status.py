@@ -6,9 +6,7 @@ from typing import Literal
 import attrs
 
 from opsx_render._voice import Notice, Voice, flow, plain
-from opsx_render.costs import count, money
-
-_NANO = 10**9
+from opsx_render.costs import NANO, count, money
 
 
 @attrs.frozen
@@ -125,7 +123,7 @@ def budget_json(row: BudgetRow) -> dict[str, object]:
         "name": row.name,
         "change": row.change,
         "state": row.state,
-        **{key: None if nano is None else nano / _NANO for key, nano in amounts.items()},
+        **{key: None if nano is None else nano / NANO for key, nano in amounts.items()},
         "tokens": row.tokens,
         "cap_tokens": row.token_cap,
         "unpriced_calls": row.unpriced_calls,

@@ -2,7 +2,7 @@
 
 from opsx_host.batch._book import Batch, batches, drop, find
 from opsx_host.batch._choice import choose, provider_name, providers
-from opsx_host.batch._collect import close, collect
+from opsx_host.batch._collect import close, collect, collect_each
 from opsx_host.batch._follow import Follower, Sighting
 from opsx_host.batch._output import check_output, write_output
 from opsx_host.batch._plan import Plan, Planner
@@ -21,6 +21,7 @@ __all__ = [
     "choose",
     "close",
     "collect",
+    "collect_each",
     "drop",
     "find",
     "provider_name",

@@ -1,11 +1,12 @@
 """Books a batch's results. Every event's id follows from the batch, so each is booked once."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import attrs
 
 from opsx_host.batch._book import Batch
+from opsx_host.batch._follow import Follower, Sighting
 from opsx_host.batch._prices import Rates
 from opsx_host.batch._reviews import AGENT, digest_of, verdict_id
 from opsx_host.batch.port import Answer, Progress, Provider, Status, Usage
@@ -16,6 +17,22 @@ from opsx_render import Notice
 from opsx_render.batch import Harvest, Remark, Result, Review
 
 _UNANSWERED: Mapping[str, Status] = {"expired": "expired", "cancelled": "cancelled"}
+
+
+def collect_each(
+    follower: Follower, seen: Iterable[Sighting]
+) -> tuple[list[tuple[Batch, Harvest]], list[Notice]]:
+    """Collect the batches that can be, and say what keeps each of the others from it."""
+    done, problems = [], []
+    for it in seen:
+        try:
+            if not it.progress:
+                raise Refusal("batch.problem", problem=it.problem)
+            provider = follower.provider(it.batch)
+            done.append((it.batch, collect(follower.bench, provider, it.batch, it.progress)))
+        except Refusal as refusal:
+            problems.append(refusal.notice)
+    return done, problems
 
 
 def collect(bench: Bench, provider: Provider, batch: Batch, progress: Progress) -> Harvest:

@@ -1,11 +1,11 @@
 """The file that takes the results of prompts."""
 
 import json
-import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from opsx_host.errors import Misuse
+from opsx_host.files import replace
 
 
 def check_output(path: Path, batches: Collection[str]) -> None:
@@ -23,13 +23,7 @@ def check_output(path: Path, batches: Collection[str]) -> None:
 
 def write_output(path: Path, lines: Iterable[str]) -> None:
     """Replace the file whole, so that a failure leaves the earlier results."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in lines)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace(path, (f"{line}\n".encode() for line in lines))
 
 
 def _batch_of(line: bytes) -> str | None:

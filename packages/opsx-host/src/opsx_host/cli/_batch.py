@@ -12,12 +12,12 @@ from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._sources import Sources
 from opsx_host.errors import Misuse, Refusal
 from opsx_render import Notice, plain
-from opsx_routing import Effort
+from opsx_routing import EFFORTS, Effort
 
 if TYPE_CHECKING:
     from opsx_host.batch import Batch, Follower, Sighting
 
-_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_EFFORTS = EFFORTS[EFFORTS.index("low") :]
 _SHOWN_CLOSED = 5
 
 wait_option = click.option("--wait", is_flag=True, help="Wait until the batches have ended.")
@@ -144,15 +144,8 @@ def collect(
     if output:
         batch.check_output(output, [it.id for it in wanted])
     seen = [follower.look(it) for it in wanted]
-    done, problems = [], []
-    for it in _awaited(console, follower, seen) if wait else seen:
-        try:
-            if not it.progress:
-                raise Refusal("batch.problem", problem=it.problem)
-            vendor = follower.provider(it.batch)
-            done.append((it.batch, batch.collect(bench, vendor, it.batch, it.progress)))
-        except Refusal as refusal:
-            problems.append(refusal.notice)
+    ready = _awaited(console, follower, seen) if wait else seen
+    done, problems = batch.collect_each(follower, ready)
     harvests = [harvest for _, harvest in done]
     warnings = console.warn([*(notice for it in harvests for notice in it.notices), *problems])
     piped = not (output or as_json) and any(it.purpose == "prompts" for it in harvests)

@@ -1,16 +1,14 @@
 """`opsx calibrate`."""
 
-from datetime import date
-
 import click
 
 from opsx_host.cli._console import Console, json_option, with_console
-from opsx_host.ledger import Scope, parse_since
+from opsx_host.cli._scope import all_option, scope_of, since_option
 
 
 @click.command()
-@click.option("--since", metavar="DAY", help="From this day on: 2026-12-01, today, 7d or 2w.")
-@click.option("--all", "everywhere", is_flag=True, help="Every project, not only this one.")
+@since_option
+@all_option
 @json_option
 @with_console
 def calibrate(console: Console, since: str | None, everywhere: bool, as_json: bool) -> None:
@@ -18,9 +16,7 @@ def calibrate(console: Console, since: str | None, everywhere: bool, as_json: bo
     from opsx_host.workflow.insight import calibration_of
     from opsx_render.calibration import calibration_json, calibration_text
 
-    first = None if since is None else parse_since(since, date.today())
-    bench = console.bench
-    scope = Scope(project=None if everywhere else bench.project_id, since=first)
+    scope, bench = scope_of(console, since, everywhere), console.bench
     found = calibration_of(bench.store, scope, bench.config)
     if as_json:
         console.print_json({**calibration_json(found), "warnings": console.warn(found.warnings)})

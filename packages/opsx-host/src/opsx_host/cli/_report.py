@@ -1,21 +1,19 @@
 """`opsx report`."""
 
-from datetime import date
-
 import click
 
 from opsx_host.cli._console import Console, json_option, with_console
+from opsx_host.cli._scope import all_option, change_option, scope_of, since_option
 from opsx_host.errors import Misuse
-from opsx_host.ledger import Scope, parse_since
 
 
 @click.command()
 @click.option(
     "--output", "-o", metavar="FILE", required=True, help="The page to write, or - for stdout."
 )
-@click.option("--change", metavar="NAME", help="Only this change.")
-@click.option("--since", metavar="DAY", help="From this day on: 2026-12-01, today, 7d or 2w.")
-@click.option("--all", "everywhere", is_flag=True, help="Every project, not only this one.")
+@change_option
+@since_option
+@all_option
 @json_option
 @with_console
 def report(
@@ -32,11 +30,9 @@ def report(
 
     if as_json and output == "-":
         raise Misuse("report.one_output")
-    first = None if since is None else parse_since(since, date.today())
+    scope = scope_of(console, since, everywhere, change)
     path = None if output == "-" else page_path(output, console.places)
-    bench = console.bench
-    scope = Scope(project=None if everywhere else bench.project_id, item=change, since=first)
-    page = page_of(bench, scope)
+    page = page_of(console.bench, scope)
     html = page_html(console.voice, page)
     if path:
         save_page(path, html)

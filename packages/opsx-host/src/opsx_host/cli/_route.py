@@ -1,6 +1,6 @@
 """`opsx route`."""
 
-import codecs
+import json
 import sys
 
 import attrs
@@ -72,9 +72,7 @@ def _piped() -> str:
     content = sys.stdin.buffer.read(most + 1)
     if len(content) > most:
         raise Misuse("route.too_long", limit=_MOST_MEGABYTES)
-    # PowerShell writes UTF-16.
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return content.decode(json.detect_encoding(content), "replace")
 
 
 COMMANDS = (route,)

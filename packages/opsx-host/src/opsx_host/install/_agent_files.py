@@ -7,7 +7,7 @@ from typing import Literal
 
 from opsx_host import __version__
 from opsx_host.errors import Refusal
-from opsx_host.install._replace import replace
+from opsx_host.files import replace
 from opsx_host.places import shipped
 from opsx_render import Check, Notice
 from opsx_render.pack import clean
@@ -34,8 +34,8 @@ def install_agents(cwd: Path) -> dict[str, Outcome]:
         for name, wanted in _copies().items():
             outcomes[name] = _outcome(folder / name, wanted)
             if outcomes[name] in ("created", "updated"):
-                replace(folder / name, wanted.encode())
-        replace(folder / _VERSION_FILE, f"{__version__}\n".encode())
+                replace(folder / name, [wanted.encode()])
+        replace(folder / _VERSION_FILE, [f"{__version__}\n".encode()])
     except OSError as error:
         raise Refusal("openspec.unwritable", path=folder, error=error.strerror) from error
     return outcomes
@@ -47,11 +47,11 @@ def refresh_agents(cwd: Path) -> list[str]:
     updated = []
     for name, wanted in _stale(cwd).items():
         with suppress(OSError):
-            replace(folder / name, wanted.encode())
+            replace(folder / name, [wanted.encode()])
             updated.append(name)
     with suppress(OSError):
         if updated and (folder / _VERSION_FILE).exists():
-            replace(folder / _VERSION_FILE, f"{__version__}\n".encode())
+            replace(folder / _VERSION_FILE, [f"{__version__}\n".encode()])
     return updated
 
 

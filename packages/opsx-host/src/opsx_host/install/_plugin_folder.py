@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from opsx_host import __version__, omp
-from opsx_host.install._replace import replace
+from opsx_host.files import replace
 from opsx_host.places import Places, shipped
 from opsx_render import Language, Notice, Voice
 from opsx_render.prompts import prompt
@@ -85,7 +85,7 @@ def _build(folder: Path, voice: Voice) -> None:
     for name, content in wanted.items():
         if found.get(name) != content:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            replace(folder / name, content)
+            replace(folder / name, [content])
     for name in found.keys() - wanted.keys():
         (folder / name).unlink(missing_ok=True)
 

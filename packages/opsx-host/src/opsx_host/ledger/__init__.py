@@ -6,7 +6,7 @@ from opsx_host.ledger._project import project_id
 from opsx_host.ledger._report import cost_report, parse_since
 from opsx_host.ledger._steady import open_steady
 from opsx_host.ledger._transfer import export_events, import_events
-from opsx_host.ledger.port import Dimension, LedgerError, Scope, Standing, Store, Totals
+from opsx_host.ledger.port import Dimension, LedgerError, Scope, Standing, Store, Totals, add
 from opsx_host.ledger.records import (
     AttentionKind,
     Cap,
@@ -45,6 +45,7 @@ __all__ = [
     "Totals",
     "Verdict",
     "WorkItem",
+    "add",
     "check_ledger",
     "cost_report",
     "deliver_others",

@@ -1,6 +1,7 @@
 """`OPSX_LEDGER_URL`, read so that its password can reach no message."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote
 
 import attrs
@@ -44,3 +45,8 @@ class Address:
         for secret in self.secrets:
             text = text.replace(secret, "***")
         return text
+
+
+def named_url(env: Mapping[str, str]) -> str:
+    """Return the URL of the ledger that the environment names, or "" for the local one."""
+    return env.get("OPSX_LEDGER_URL", "").strip()

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from contextlib import closing
 
-from opsx_host.ledger._opening import open_ledger, other_spools, spool_files
+from opsx_host.ledger._opening import open_ledger
 from opsx_host.ledger._project import project_id
 from opsx_host.ledger._spool import Spool
+from opsx_host.ledger._spool_files import other_spools, spool_files
 from opsx_host.ledger.port import LedgerError, Scope, Totals
 from opsx_host.places import Places
 from opsx_render import Check, Notice

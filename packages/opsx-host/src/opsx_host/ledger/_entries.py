@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 from datetime import date
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -93,11 +92,6 @@ def amounts(cost: dict[str, Any]) -> list[int]:
     if min(found) < 0 or max(found) > _LARGEST:
         raise ValueError(f"an amount is outside 0..{_LARGEST}")
     return found
-
-
-def add(parts: Iterable[Totals]) -> Totals:
-    """Sum totals."""
-    return Totals(*map(sum, zip(*parts, strict=True)))
 
 
 dump = json.JSONEncoder(separators=(",", ":")).encode

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from typing import TypeVar
 
-from opsx_host.ledger._opening import spool_files, spool_folders
 from opsx_host.ledger._spool import Spool
+from opsx_host.ledger._spool_files import spool_files, spool_folders
 from opsx_host.ledger.port import LedgerError
 from opsx_host.ledger.records import WorkItem
 from opsx_host.places import Places

@@ -1,18 +1,16 @@
-"""Which ledger the environment names, and where its spool is."""
+"""Opens the ledger that the environment names."""
 
-import hashlib
 import os
-import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
-from pathlib import Path
 
-from opsx_host.ledger._address import Address
+from opsx_host.ledger._address import Address, named_url
 from opsx_host.ledger._entries import encode
 from opsx_host.ledger._project import project_names
 from opsx_host.ledger._schema import Database
 from opsx_host.ledger._spool import Spool, balances
+from opsx_host.ledger._spool_files import other_spools, spool_files
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import LedgerError
@@ -61,7 +59,7 @@ def open_ledger(places: Places, env: Mapping[str, str]) -> Ledger:
 
 def database(places: Places, env: Mapping[str, str]) -> Database:
     """Choose the database, without connecting to it."""
-    if not (url := _url(env)):
+    if not (url := named_url(env)):
         return Sqlite(places.ledger)
     address = Address.read(url)
     try:
@@ -71,34 +69,6 @@ def database(places: Places, env: Mapping[str, str]) -> Database:
     return Postgres(address)
 
 
-def spool_files(places: Places, env: Mapping[str, str]) -> list[Path]:
-    """List where this ledger's spool may be, best first. Each ledger has its own."""
-    try:
-        name = _digest(Address.read(url).name) if (url := _url(env)) else "local"
-    except LedgerError:
-        name = "bad-url"
-    return [folder / f"{name}.db" for folder in spool_folders(places)]
-
-
-def spool_folders(places: Places, *, make: bool = False) -> list[Path]:
-    """List the folder beside the ledger, and a temporary one unless another user could write it."""
-    folders = [places.ledger.with_name("spool")]
-    with suppress(OSError):
-        spare = Path(tempfile.gettempdir(), f"opsx-spool-{_digest(str(places.agent_dir))}")
-        if make:
-            spare.mkdir(0o700, exist_ok=True)
-        found = spare.lstat()
-        if os.name == "nt" or (found.st_uid == os.getuid() and not found.st_mode & 0o022):
-            folders.append(spare)
-    return folders
-
-
-def other_spools(places: Places, env: Mapping[str, str]) -> list[Path]:
-    """List the spools of ledgers that this machine used under another `OPSX_LEDGER_URL`."""
-    ours = spool_files(places, env)[0].name
-    return [f for folder in spool_folders(places) for f in folder.glob("*.db") if f.name != ours]
-
-
 def deliver_others(ledger: Ledger, places: Places, env: Mapping[str, str]) -> int:
     """Put the events that wait for any other ledger into this one."""
     sent = 0
@@ -106,11 +76,3 @@ def deliver_others(ledger: Ledger, places: Places, env: Mapping[str, str]) -> in
         with closing(Spool(file, wait=5)) as spool:
             sent += spool.deliver(ledger)
     return sent
-
-
-def _url(env: Mapping[str, str]) -> str:
-    return env.get("OPSX_LEDGER_URL", "").strip()
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]

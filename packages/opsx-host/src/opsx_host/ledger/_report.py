@@ -8,10 +8,9 @@ from datetime import date, timedelta
 from operator import attrgetter
 
 from opsx_host.errors import Misuse
-from opsx_host.ledger._entries import add
 from opsx_host.ledger._opening import Ledger
 from opsx_host.ledger._steady import Steady
-from opsx_host.ledger.port import Dimension, Scope, Store
+from opsx_host.ledger.port import Dimension, Scope, Store, add
 from opsx_render import Notice
 from opsx_render.costs import CostReport, CostRow
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from opsx_host.ledger._entries import COST, SUMS, TYPES, Entry, add, dump, encode, key
+from opsx_host.ledger._entries import COST, SUMS, TYPES, Entry, dump, encode, key
 from opsx_host.ledger._schema import Row
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import COLUMNS, SqlStore, marks
-from opsx_host.ledger.port import Scope, Standing, Totals
+from opsx_host.ledger.port import Scope, Standing, Totals, add
 from opsx_host.ledger.records import WorkItem
 
 _TABLES = (

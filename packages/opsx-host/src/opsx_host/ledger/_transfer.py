@@ -1,6 +1,5 @@
 """A ledger as JSON lines: a header, one event a line, and a closing line that counts them."""
 
-import codecs
 import io
 import json
 import tempfile
@@ -103,8 +102,7 @@ class _BadLine(Refusal):
 
 def _lines(source: io.BufferedReader) -> Iterator[tuple[int, str]]:
     # PowerShell's `>` writes UTF-16.
-    wide = source.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    text = io.TextIOWrapper(source, "utf-16" if wide else "utf-8", "replace")
+    text = io.TextIOWrapper(source, json.detect_encoding(source.peek(4)), "replace")
     number = 0
     while line := text.readline(_LONGEST + 1):
         number += 1

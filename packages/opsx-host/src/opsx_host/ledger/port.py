@@ -38,6 +38,11 @@ class Totals(NamedTuple):
         return self.input + self.cache_write + self.output
 
 
+def add(parts: Iterable[Totals]) -> Totals:
+    """Sum totals."""
+    return Totals(*map(sum, zip(*parts, strict=True)))
+
+
 @attrs.frozen(kw_only=True)
 class Standing:
     """A work item's account, as one thread sees it."""

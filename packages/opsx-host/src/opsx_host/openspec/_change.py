@@ -6,7 +6,8 @@ from pathlib import Path
 
 import attrs
 
-from opsx_host.openspec._files import bytes_inside, real, text_inside, walk
+from opsx_host.files import real
+from opsx_host.openspec._files import bytes_inside, text_inside, walk
 from opsx_host.openspec._globs import matches
 from opsx_host.openspec._schema import schema_of
 from opsx_host.openspec._scratchpad import Scratchpad, holds_a_change

@@ -1,16 +1,13 @@
 """Reads a project's files, and never one that a link puts outside it."""
 
-import codecs
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from opsx_host.files import real
+
 MAX_FILE_BYTES = 2_000_000
-
-
-def real(path: Path) -> Path:
-    """Resolve links and `..`. Unlike `Path.resolve`, this puts up with a loop of links."""
-    return Path(os.path.realpath(path))
 
 
 def bytes_inside(root: Path, path: Path) -> bytes | None:
@@ -35,9 +32,7 @@ def text_inside(root: Path, path: Path) -> str | None:
 
 def decode(content: bytes, errors: str = "strict") -> str:
     """Decode UTF-8, or the UTF-16 that PowerShell writes, and drop the byte order mark."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors)
-    return content.decode("utf-8-sig", errors)
+    return content.decode(json.detect_encoding(content), errors)
 
 
 def walk(root: Path, folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

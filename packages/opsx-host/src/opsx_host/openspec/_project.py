@@ -7,8 +7,9 @@ from pathlib import Path
 import attrs
 
 from opsx_host.errors import Refusal
+from opsx_host.files import real
 from opsx_host.openspec._change import Change
-from opsx_host.openspec._files import real, text_inside
+from opsx_host.openspec._files import text_inside
 from opsx_host.openspec._schema import config_path, setting
 from opsx_host.openspec._tasks import without_ticks
 from opsx_render.pack import Document, clean, pack_text

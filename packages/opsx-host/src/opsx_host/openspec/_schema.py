@@ -10,7 +10,8 @@ import attrs
 from strictyaml import ruamel
 from strictyaml.ruamel.error import YAMLError
 
-from opsx_host.openspec._files import real, text_inside
+from opsx_host.files import real
+from opsx_host.openspec._files import text_inside
 
 _MAX_YAML_CHARACTERS = 200_000
 _NULLS = ("", "~", "null")

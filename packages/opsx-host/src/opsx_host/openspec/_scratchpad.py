@@ -10,6 +10,7 @@ from pathlib import Path
 import attrs
 
 from opsx_host.errors import Refusal
+from opsx_host.files import DRAFT, real, replace
 from opsx_host.openspec._entries import (
     TITLES,
     Entry,
@@ -20,7 +21,7 @@ from opsx_host.openspec._entries import (
     next_id,
     with_entry,
 )
-from opsx_host.openspec._files import MAX_FILE_BYTES, bytes_inside, decode, real
+from opsx_host.openspec._files import MAX_FILE_BYTES, bytes_inside, decode
 
 MAX_ENTRY_CHARACTERS = 8_000
 MAX_SCRATCHPAD_BYTES = 500_000
@@ -32,10 +33,10 @@ _STALE_SECONDS = 10
 def holds_a_change(folder: Path) -> bool:
     """Say whether a folder holds more than a scratchpad, its lock and Finder's litter."""
     try:
-        names = {path.name for path in folder.iterdir()}
+        names = {path.name for path in folder.iterdir() if not path.name.startswith(DRAFT)}
     except OSError:
         return False
-    return bool(names - {"scratchpad.md", ".scratchpad.md.lock", ".scratchpad.md.new", ".DS_Store"})
+    return bool(names - {"scratchpad.md", ".scratchpad.md.lock", ".DS_Store"})
 
 
 @attrs.frozen
@@ -118,13 +119,7 @@ class Scratchpad:
 
     def _write(self, text: str) -> None:
         # Readers take no lock, so they must see either the old file or the new.
-        draft = self.path.with_name(f".{self.path.name}.new")
-        try:
-            draft.unlink(missing_ok=True)
-            draft.write_bytes(text.encode(errors="replace"))
-            draft.replace(real(self.path))
-        finally:
-            draft.unlink(missing_ok=True)
+        replace(real(self.path), [text.encode(errors="replace")])
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from opsx_host.workflow._budgets import limits_of, promised
 from opsx_render import Notice
 from opsx_render.prompts import Allowance
 from opsx_render.status import pause_notice
-from opsx_routing import budget
+from opsx_routing import budget, loops
 from opsx_routing.budget import Limits, Position, Ruling
 
 _CAPS = ("money", "tokens")
@@ -114,7 +114,7 @@ class Gate:
 
     @property
     def _author(self) -> bool:
-        return self.agent in ("coder", "planner")
+        return self.agent in loops.AUTHOR.values()
 
     @property
     def _sliced(self) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 
+from opsx_host.files import real
 from opsx_host.openspec import Change, Project, only_ticks_differ, with_ticks_of
 from opsx_render.prompts import prompt
 from opsx_routing import CRITICS
@@ -26,7 +27,7 @@ class Snapshot:
     @property
     def is_scratchpad(self) -> bool:
         """Whether it is the scratchpad."""
-        return self.path == _real(self.change.scratchpad.path)
+        return self.path == real(self.change.scratchpad.path)
 
 
 def check_write(project: Project | None, agent: str, path: Path) -> str | Snapshot | None:
@@ -37,20 +38,20 @@ def check_write(project: Project | None, agent: str, path: Path) -> str | Snapsh
         return prompt("guard_no_project") if agent == "planner" else None
     if "\0" in str(path):
         return None
-    target, home = _real(path), project.root / "openspec"
+    target, home = real(path), project.root / "openspec"
     change = project.change_at(target) or project.change_at(path.parent)
-    if change and target == _real(change.scratchpad.path):
+    if change and target == real(change.scratchpad.path):
         if not change.exists:
             return prompt("guard_ghost", name=change.name)
         return Snapshot(change, target, change.scratchpad.read().encode())
-    folders = {_real(home), _real(home / "changes"), _real(home / "specs")}
+    folders = {real(home), real(home / "changes"), real(home / "specs")}
     inside = not folders.isdisjoint((target, *target.parents))
     if agent == "planner":
         return None if inside else prompt("guard_planner")
     if change and change.is_task_file(target):
         return Snapshot(change, target, target.read_bytes())
     # A document may be a link to a file elsewhere.
-    linked = not folders.isdisjoint(map(_real, Path(os.path.normpath(path)).parents))
+    linked = not folders.isdisjoint(map(real, Path(os.path.normpath(path)).parents))
     return prompt("guard_coder") if inside or linked else None
 
 
@@ -95,8 +96,3 @@ def _archived(step: str) -> set[str] | None:
     if not any("archive" in path.parts for path in paths):
         return set()
     return {path.name for path in paths if "archive" not in path.parts}
-
-
-def _real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this puts up with a loop of links."""
-    return Path(os.path.realpath(path))

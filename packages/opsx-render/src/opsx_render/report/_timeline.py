@@ -6,7 +6,7 @@ from itertools import count
 
 import attrs
 
-from opsx_render.costs import Spend
+from opsx_render.costs import NANO, Spend
 
 _MOST_BARS = 62
 _FEWEST_DAYS = 14
@@ -65,7 +65,7 @@ def timeline(days: Mapping[date, Spend], since: date | None = None) -> Timeline:
         )
         for place, (n, found) in enumerate(spends.items())
     )
-    return Timeline(unit, periods, _lines(max(p.billed + p.plan for p in periods) or 10**9))
+    return Timeline(unit, periods, _lines(max(p.billed + p.plan for p in periods) or NANO))
 
 
 def _lines(peak: int) -> tuple[int, ...]:

@@ -6,7 +6,17 @@ from datetime import date, datetime
 
 import attrs
 
-from opsx_host.ledger import Cap, Dimension, Scope, Store, Totals, Verdict, WorkItem, cost_report
+from opsx_host.ledger import (
+    Cap,
+    Dimension,
+    Scope,
+    Store,
+    Totals,
+    Verdict,
+    WorkItem,
+    add,
+    cost_report,
+)
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import budget_row, limits_of
 from opsx_render.costs import CostRow, cost_warnings
@@ -63,7 +73,7 @@ def _changes(bench: Bench, scope: Scope) -> tuple[CostRow, ...]:
         else:
             sessions.append(sums)
     if sessions:
-        rows.append(CostRow("", Totals(*map(sum, zip(*sessions, strict=True)))))
+        rows.append(CostRow("", add(sessions)))
     return tuple(rows)
 
 

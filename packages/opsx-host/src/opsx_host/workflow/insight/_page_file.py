@@ -1,11 +1,10 @@
 """Puts the report on disk, whole or not at all, and never in a database's place."""
 
 import os
-import shutil
-import uuid
 from pathlib import Path
 
 from opsx_host.errors import Refusal
+from opsx_host.files import real, replace
 from opsx_host.places import Places
 
 _SQLITE = b"SQLite format 3\0"
@@ -17,7 +16,7 @@ def page_path(name: str, places: Places) -> Path:
 
     Call this before the ledger is opened: closing any handle on it would drop SQLite's locks.
     """
-    path = Path(os.path.realpath(places.cwd / os.path.expanduser(name)))  # noqa: PTH111
+    path = real(places.cwd / os.path.expanduser(name))  # noqa: PTH111
     if name.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
         raise Refusal("report.not_a_file", file=name)
     if not path.parent.is_dir():
@@ -31,20 +30,10 @@ def page_path(name: str, places: Places) -> Path:
 
 def save_page(path: Path, html: str) -> None:
     """Write a file in one step. One that is replaced keeps its permissions."""
-    draft = path.with_name(f".opsx-{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("xb") as out:
-            if path.exists():
-                shutil.copymode(path, draft)
-            out.write(html.encode())
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(path)
+        replace(path, [html.encode()])
     except OSError as error:
         raise Refusal("report.not_written", file=path, cause=error.strerror) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def _is_sqlite(path: Path) -> bool:

@@ -1,0 +1,34 @@
+"""Finds where a path leads, and replaces a file in one step."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+#: How the name of a file that is still being written begins.
+DRAFT = ".opsx-draft-"
+
+
+def real(path: Path) -> Path:
+    """Resolve links and `..`. Unlike `Path.resolve`, this puts up with a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def replace(path: Path, content: Iterable[bytes]) -> None:
+    """Write a file so that a reader, or a failure, finds either all of the old or all of the new.
+
+    It keeps its permissions. A link in its place is not written through.
+    """
+    draft = path.with_name(DRAFT + os.urandom(8).hex())
+    try:
+        with draft.open("xb") as file:
+            if path.is_file():
+                shutil.copymode(path, draft)
+            file.writelines(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
