@@ -6,6 +6,7 @@ without the plugin alternate, in an OpenSpec project with an active change.
 
 import itertools
 import json
+import operator
 import statistics
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import pytest
 from harness import Usage, call, say
 from harness.changes import NAME, add_change, commit
 
-STARTS = 15
+STARTS = 40
 ROUNDS = 8
 TURNS = 25
 WARM = Usage(input=100, output=50, cache_read=5000)
@@ -52,12 +53,14 @@ def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
             world.prompt(f"work on {NAME}").check()
             mine.append((times[1] - times[0], time.perf_counter() - times[0]))
 
-    # The first run fills caches.
-    bare, ours = (list(map(statistics.median, zip(*mine[1:], strict=True))) for mine in runs)
-    with capsys.disabled():
-        for name, theirs, mine in zip(("first request", "whole run"), bare, ours, strict=True):
-            print(f"\n{name}: bare {theirs:.3f} s, opsx {mine:.3f} s, {mine / theirs:.3f}x", end="")
-    assert ours[1] / bare[1] <= 1.10
+    # The first pair fills caches. A machine's speed drifts, so each run is set against its twin.
+    bare, ours = (list(zip(*mine[1:], strict=True)) for mine in runs)
+    ratios = []
+    for name, theirs, mine in zip(("first request", "whole run"), bare, ours, strict=True):
+        ratios.append(statistics.median(map(operator.truediv, mine, theirs)))
+        with capsys.disabled():
+            print(f"\n{name}: bare {statistics.median(theirs):.3f} s, {ratios[-1]:.3f}x", end="")
+    assert max(ratios) <= 1.10
 
 
 @pytest.mark.parametrize("kilobytes", [0, 1000])

@@ -5,10 +5,13 @@ import { resolve } from "node:path";
 import type { AgentMessage } from "@oh-my-pi/pi-agent-core";
 import type {
   AgentSession,
+  AuthStorage,
   ExtensionAPI,
   ExtensionContext,
   Settings,
 } from "@oh-my-pi/pi-coding-agent";
+
+export type Model = NonNullable<ExtensionContext["model"]>;
 
 /** One setting of one session. Overrides last for the process and never reach the disk. */
 export interface Setting {
@@ -39,7 +42,7 @@ export interface HostModules {
 }
 
 interface Auth183 {
-  usage: { invalidate(): Promise<void> };
+  usage: { invalidate(): Promise<void>; reports: AuthStorage["fetchUsageReports"] };
   oauth: { identity(provider: string, session: string): object | undefined };
 }
 
@@ -186,6 +189,23 @@ export class Adapter {
   /** A tool's output without the timing and the count of repeats that omp adds to it. */
   ownOutput(output: string): string {
     return output.replace(/^(Wall time: |\[You have received this identical ).*$/gm, "").trim();
+  }
+
+  /**
+   * The session's own method builds the catalogue of every provider with a usage endpoint, only to
+   * find its address. Providers without credentials are never asked, so they need none.
+   */
+  async usageReports(ctx: ExtensionContext) {
+    const models = ctx.modelRegistry;
+    const hasKey = (provider: string) => models.hasConfiguredAuth({ provider } as Model);
+    // Only the session knows which of this provider's endpoints the user chose.
+    if (hasKey("google-antigravity")) return this.agent(ctx)?.session?.fetchUsageReports();
+    const options = {
+      baseUrlResolver: (id: string) => (hasKey(id) ? models.getProviderBaseUrl(id) : undefined),
+    };
+    return this.registry
+      ? (models.authStorage as unknown as Auth183).usage.reports(options)
+      : models.authStorage.fetchUsageReports(options);
   }
 
   async forgetUsage(ctx: ExtensionContext): Promise<void> {

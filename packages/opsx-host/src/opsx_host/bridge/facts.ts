@@ -2,9 +2,7 @@
 // hold keys, headers and e-mail addresses.
 
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import type { Adapter } from "./adapter";
-
-type Model = NonNullable<ExtensionContext["model"]>;
+import type { Adapter, Model } from "./adapter";
 
 export function only<T extends object>(source: T | undefined, ...keys: (keyof T)[]) {
   return source && Object.fromEntries(keys.map((key) => [key, source[key]]));
@@ -24,7 +22,7 @@ export function rowsOf(models: Model[]): object[] {
 }
 
 export async function usageOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[]> {
-  const reports = await adapter.agent(ctx)?.session?.fetchUsageReports();
+  const reports = await adapter.usageReports(ctx);
   return (reports ?? []).map((report) => ({
     ...only(report, "provider", "fetchedAt"),
     limits: report.limits.map((limit) => ({

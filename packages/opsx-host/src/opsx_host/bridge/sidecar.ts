@@ -26,6 +26,8 @@ export class Sidecar {
   constructor(python: string, log: (line: string) => void) {
     const child = spawn(python, ["-I", "-m", "opsx_host.wire"], {
       windowsHide: true,
+      // Its own session keeps Ctrl-C from it, and on Linux gives it a fair share of the CPU.
+      detached: process.platform !== "win32",
       env: environment(),
     });
     this.#child = child;
@@ -40,6 +42,10 @@ export class Sidecar {
     process.once("exit", this.#kill);
     this.#hello = this.#shakeHands();
     this.#hello.catch(() => {});
+  }
+
+  get starting(): boolean {
+    return this.#waiters.has(HELLO_ID);
   }
 
   ready(): Promise<Hello> {

@@ -82,7 +82,12 @@ export class Thread {
     this.frame.restart();
     if (!this.parent) this.latch.restore(this.ctx);
     if (this.#introduced) this.#introduced.stale = true;
-    if (!this.parent) await this.refreshUsage();
+    if (!this.parent) {
+      const usage = this.refreshUsage();
+      // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
+      if (this.supervisor.starting) this.#attempt(() => this.ctx.getContextUsage());
+      await usage;
+    }
     await this.#run((sidecar) => this.#introduce(sidecar));
     if (!this.parent && this.ctx.hasUI) await this.send({ type: "lull" });
   }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from opsx_host.wire._quick_start import quick_imports
 
-# Ctrl-C reaches omp's whole process group, and omp still has its last events to send.
+# On Windows, Ctrl-C reaches every process of the console, and omp has its last events to send.
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 replies = sys.stdout.buffer
 # A stray print must not be taken for a reply.

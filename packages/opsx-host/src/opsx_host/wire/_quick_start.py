@@ -1,4 +1,8 @@
-"""Makes the sidecar's imports quick, because omp waits for them. Nothing here changes a result."""
+"""Makes the sidecar's imports quick, because omp waits for them. Nothing here changes a result.
+
+Python keeps bytecode between runs, but not what modules compile while they load. That is kept
+here, beside the bytecode and under its whole source text, so an entry cannot go stale.
+"""
 
 import builtins
 import gc
@@ -6,41 +10,48 @@ import marshal
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-_FILE = Path(__file__).parent / "__pycache__" / f"parsed.{sys.implementation.cache_tag}.bin"
+FILE = Path(__file__).parent / "__pycache__" / f"parsed.{sys.hexversion:x}.bin"
+
 _GENERATED = ("<attrs generated", "<cattrs generated")
 # attrs seeds each `__hash__` with a number that differs by process. Any will do.
-_SALT = re.compile(r"(?<=hash\(\(\n) +-?\d+,")
+_SALT = r"(?<=hash\(\(\n) +-?\d+,"
+# The last Python whose private pattern compiler is known to work as `_patterns` assumes.
+_CHECKED = (3, 15)
+
+_Kept = Callable[[str, Callable[[], Any]], Any]
 
 
 @contextmanager
-def quick_imports() -> Iterator[None]:
+def quick_imports(file: Path = FILE) -> Iterator[None]:
     """Import without the garbage collector, strictyaml's validators, or parsing anything twice."""
+    gc.disable()
     # Only its bundled parser is used, and the rest would bring in dateutil.
     if spec := find_spec("strictyaml"):
         sys.modules[spec.name] = module_from_spec(spec)
-    gc.disable()
-    with _parsing_once():
+    with _keeping(file) as kept, ExitStack() as stack:
+        if sys.version_info[:2] <= _CHECKED:
+            stack.enter_context(_patterns(kept))
+        stack.enter_context(_methods(kept))
+        stack.enter_context(_tables(kept))
         yield
     gc.freeze()
     gc.enable()
 
 
 @contextmanager
-def _parsing_once() -> Iterator[None]:
-    """Keep generated methods and TOML tables beside the bytecode, under their whole text."""
+def _keeping(file: Path) -> Iterator[_Kept]:
     known: dict[str, bytes] = {}
     used: dict[str, bytes] = {}
     with suppress(OSError, EOFError, ValueError, TypeError):
-        known = dict(marshal.loads(_FILE.read_bytes()))
-    real_compile: Any = builtins.compile
-    real_loads = tomllib.loads
+        known = dict(marshal.loads(file.read_bytes()))
 
     def kept(text: str, parse: Callable[[], Any]) -> Any:
         if text in known:
@@ -51,17 +62,58 @@ def _parsing_once() -> Iterator[None]:
             used[text] = marshal.dumps(result)
         return result
 
-    def compile_once(source: Any, name: Any, *rest: Any, **options: Any) -> Any:
-        if not str(name).startswith(_GENERATED):
-            return real_compile(source, name, *rest, **options)
-        return kept(name + _SALT.sub("", source), lambda: real_compile(source, name, *rest))
-
-    vars(builtins)["compile"] = compile_once
-    vars(tomllib)["loads"] = lambda text: kept(text, lambda: real_loads(text))
-    yield
-    builtins.compile, tomllib.loads = real_compile, real_loads
+    yield kept
     if used.keys() - known.keys():
         with suppress(OSError):
-            draft = _FILE.with_suffix(f".{os.getpid()}")
+            draft = file.with_suffix(f".{os.getpid()}")
             draft.write_bytes(marshal.dumps(used))
-            draft.replace(_FILE)
+            draft.replace(file)
+
+
+@contextmanager
+def _replacing(module: ModuleType, name: str, stand_in: object) -> Iterator[None]:
+    real = vars(module)[name]
+    vars(module)[name] = stand_in
+    try:
+        yield
+    finally:
+        vars(module)[name] = real
+
+
+def _patterns(kept: _Kept) -> AbstractContextManager[None]:
+    compiler, parser, engine = map(import_module, ("re._compiler", "re._parser", "_sre"))
+    real = compiler.compile
+
+    def program(pattern: str | bytes, flags: int) -> tuple[object, ...]:
+        parsed = parser.parse(pattern, flags)
+        state = parsed.state
+        names = {index: name for name, index in state.groupdict.items()}
+        code = [int(word) for word in compiler._code(parsed, flags)]
+        by_index = tuple(map(names.get, range(state.groups)))
+        return int(flags | state.flags), code, state.groups - 1, state.groupdict, by_index
+
+    def compile_once(pattern: Any, flags: int = 0) -> Any:
+        if not isinstance(pattern, str | bytes):
+            return real(pattern, flags)
+        key = f"{flags}{pattern!r}"
+        return engine.compile(pattern, *kept(key, lambda: program(pattern, flags)))
+
+    return _replacing(compiler, "compile", compile_once)
+
+
+def _methods(kept: _Kept) -> AbstractContextManager[None]:
+    real: Any = builtins.compile
+    salt = re.compile(_SALT)
+
+    def compile_once(source: Any, name: Any, *rest: Any, **options: Any) -> Any:
+        if not str(name).startswith(_GENERATED):
+            return real(source, name, *rest, **options)
+        return kept(name + salt.sub("", source), lambda: real(source, name, *rest))
+
+    return _replacing(builtins, "compile", compile_once)
+
+
+def _tables(kept: _Kept) -> AbstractContextManager[None]:
+    tomllib = import_module("tomllib")
+    real = tomllib.loads
+    return _replacing(tomllib, "loads", lambda text: kept(text, lambda: real(text)))
