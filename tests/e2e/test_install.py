@@ -1,5 +1,8 @@
 """`opsx install`, `uninstall` and `doctor` against real omp."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 
 def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     omp.opsx_yml("plan_providers: [plan]")
@@ -24,6 +27,24 @@ def test_install_is_idempotent_and_uninstall_gives_omp_back(omp):
     assert not list((omp.home / ".omp" / "plugins").glob("node_modules/*"))
     assert not (omp.agent_dir / "opsx" / "plugin").exists()
     assert "not installed" in omp.opsx("uninstall").check().stdout
+
+
+def test_loading_the_plugin_asks_no_package_registry_for_anything(planned):
+    asked = []
+
+    class Registry(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Registry) as registry:
+        threading.Thread(target=registry.serve_forever, daemon=True).start()
+        planned.env["NPM_CONFIG_REGISTRY"] = f"http://127.0.0.1:{registry.server_port}/"
+        planned.prompt("hello").check()
+        registry.shutdown()
+
+    assert planned.server.main[0].selector == "plan/glm-5.2"
+    assert asked == []
 
 
 def test_a_start_mends_a_stale_plugin_and_asks_for_one_restart(planned_once):

@@ -16,6 +16,7 @@ from opsx_render.prompts import prompt
 NAME = "omp-opsx-addon"
 _COMMANDS = ("pick-model", "opsx")
 _SETTINGS = "bridge/install.json"
+_NO_DOWNLOADS = b"Without this folder, Bun would download any import that omp cannot resolve.\n"
 
 
 def install(places: Places, voice: Voice) -> None:
@@ -103,6 +104,7 @@ def _files() -> dict[str, bytes]:
         for name, content in _read(shipped(folder)).items()
     }
     files["package.json"] = json.dumps(manifest, indent=2).encode()
+    files["node_modules/README"] = _NO_DOWNLOADS
     return files
 
 
