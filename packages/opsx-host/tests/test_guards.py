@@ -42,7 +42,7 @@ def note(host, session, text, **fields):
         (f"{CHANGE}/scratchpad.md", {"coder", "planner"}),
         (f"{CHANGE}/{'x' * 300}", {"planner"}),
     ],
-    ids=lambda value: str(value)[-30:],
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else value[-30:],
 )
 def test_the_matrix_of_writers(host, path, writers):
     agents = ("coder", "planner", "code-reviewer", "proposal-reviewer")

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from strictyaml import ruamel
 from strictyaml.ruamel import events
 from strictyaml.ruamel.error import MarkedYAMLError
+from strictyaml.ruamel.loader import BaseLoader
 from strictyaml.ruamel.reader import ReaderError
 
 from ._diagnostic import Rejected, printable
@@ -39,7 +39,7 @@ def parse(text: str) -> Node:
             if line.startswith(start):
                 raise Rejected(message, fix, number)
     try:
-        documents = list(_Builder(ruamel.parse(text, Loader=ruamel.BaseLoader)).documents())
+        documents = list(_Builder(iter(BaseLoader(text).get_event, None)).documents())
     except ReaderError as error:
         raise Rejected(
             f"It holds the control character U+{error.character:04X}.",

@@ -92,8 +92,10 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     on(async (event, thread) => {
       thread.frame.current = false;
       if (event.willContinue) return;
-      void thread.refreshUsage();
-      await thread.send({ type: "idle" }, { briefed: thread === thread.root });
+      // Only the quota widget needs fresh facts now.
+      const watched = thread.root.ctx.hasUI;
+      if (watched) void thread.refreshUsage();
+      await thread.send({ type: "idle" }, { briefed: watched && thread === thread.root });
     }),
   );
 }

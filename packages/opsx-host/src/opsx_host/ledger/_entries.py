@@ -6,6 +6,7 @@ from datetime import date
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
+import attrs
 import cattrs
 
 from opsx_host.ledger import records
@@ -56,7 +57,7 @@ def key(text: str) -> str:
 
 def encode(event: Event) -> Entry:
     """Turn an event into a row, or refuse one that no store could hold."""
-    fields = _converter().unstructure(event)
+    fields = attrs.asdict(event)
     del fields["id"], fields["at"], fields["item"]
     name = type(event).__name__.lower()
     try:

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 import attrs
-from strictyaml import ruamel
 from strictyaml.ruamel.error import YAMLError
+from strictyaml.ruamel.loader import BaseLoader
 
 from opsx_host.files import real
 from opsx_host.openspec._files import text_inside
@@ -94,7 +94,7 @@ def _parse(text: str) -> dict[object, object]:
     # This parser trips over a tab at a line's end.
     tidy = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
     try:
-        content = ruamel.load(tidy, Loader=ruamel.BaseLoader)
+        content = BaseLoader(tidy).get_single_data()
     except (YAMLError, AssertionError, ValueError, OverflowError, TypeError, RecursionError):
         return {}
     return content if isinstance(content, dict) else {}

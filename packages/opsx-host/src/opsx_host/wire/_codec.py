@@ -47,8 +47,9 @@ _converter.register_structure_hook_func(
 _converter.register_structure_hook_func(
     lambda kind: kind == tuple[UsageReport, ...], lambda reports, _: read_usage(reports)
 )
-# Made now, while omp is still starting, rather than while it waits for a reply.
-_READERS = {tag: _converter.get_structure_hook(kind) for tag, kind in _EVENTS.items()}
+# The readers that every session needs are made while omp is still starting.
+for _first in ("facts", "open", "start", "prompt", "request", "used", "response"):
+    _converter.get_structure_hook(_EVENTS[_first])
 
 
 def hello() -> bytes:
@@ -62,7 +63,7 @@ def decode(line: bytes) -> Envelope:
     try:
         data = json.loads(line)
         id = int(data["id"])
-        event = _READERS[tag := data["event"]["type"]](data["event"], _EVENTS[tag])
+        event = _converter.structure(data["event"], _EVENTS[data["event"]["type"]])
         return Envelope(id, str(data["session"]), event)
     except Exception as error:
         raise WireError(id, error) from None
