@@ -5,13 +5,13 @@ evidence is `standard`, and only evidence of mechanical work reaches `simple`.
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from math import log10
 from typing import Literal, get_args
 
 import attrs
 
-from opsx_routing._intent import is_mechanical, is_risky, names_a_place, seeks_judgement
+from opsx_routing._intent import intent
 from opsx_routing._reading import Reading, read
 
 Band = Literal["simple", "standard", "complex", "reasoning"]
@@ -30,6 +30,13 @@ _TYPICAL: Mapping[Band, float] = {
     "complex": 0.45,
     "reasoning": 0.70,
 }
+# Translations differ most in these, so together they fall short of any boundary.
+_MINOR: tuple[tuple[Family, float, frozenset[str]], ...] = (
+    ("technical", 0.01, frozenset({"technical"})),
+    ("code", 0.01, frozenset({"code", "construct", "stack.language", "identifier", "filename"})),
+    ("multi_step", 0.03, frozenset({"step"})),
+    ("question", 0.02, frozenset({"question"})),
+)
 
 
 @attrs.frozen
@@ -57,7 +64,7 @@ def classify(prompt: str, *, previous: Band | None = None, plan_mode: bool = Fal
         if reading.bare:
             band = previous or "standard"
             return Difficulty(band, _TYPICAL[band], 1.0, follow_up=True)
-        return _judge(reading, plan_mode or "plan" in reading.terms)
+        return _judge(reading, plan_mode or "plan" in reading.found)
     except Exception:
         return Difficulty("complex", _TYPICAL["complex"], 0.0)
 
@@ -78,35 +85,26 @@ def _judge(reading: Reading, planning: bool) -> Difficulty:
 
 
 def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
-    found, opening = reading.terms.get, reading.opening
-    risky, weighs = is_risky(reading), reading.asks and seeks_judgement(reading)
-    mechanical = not (planning or risky or weighs) and is_mechanical(reading)
-    hard = found("hazard", 0) + risky
-    if "domain" in reading.terms and not (mechanical and names_a_place(reading)):
-        hard += found("domain", 0)
-    designs = "design" in opening and bool(hard or found("system"))
-    signals: dict[Family, float] = {}
-    if count := found("reasoning", 0) + designs + weighs:
-        signals["reasoning"] = _weigh(count, 0.38, 0.02, 0.40)
-    if (count := found("technical", 0)) or hard:
-        signals["technical"] = round(_weigh(hard, 0.16, 0.02, 0.20) + min(count, 3) / 100, 2)
-    if found("code") or found("construct"):
-        signals["code"] = 0.01
-    if count := found("step", 0):
-        signals["multi_step"] = _weigh(count, 0.02, 0.02, 0.06)
-    if count := found("question", 0):
-        signals["question"] = _weigh(count, 0.02, 0.01, 0.03)
-    if mechanical:
+    found, asked = reading.found, intent(reading, planning)
+    signals: dict[Family, float] = {
+        family: weight for family, weight, kinds in _MINOR if not kinds.isdisjoint(found)
+    }
+    if asked.judgement:
+        signals["reasoning"] = _weigh(found, ("reasoning.",), 0.38, 0.40)
+    if asked.hard:
+        hard = _weigh(found, ("hazard.", "domain."), 0.16, 0.20)
+        signals["technical"] = round(hard + signals.get("technical", 0), 2)
+    if asked.mechanical:
         signals["simple"] = -0.18
     if planning and (short := round(_TYPICAL["complex"] - _START - sum(signals.values()), 3)) > 0:
         signals["plan_mode"] = short
     return signals
 
 
-def _weigh(count: int, first: float, further: float, most: float) -> float:
-    if count <= 1:
-        return first * count
-    return min(round(first + further * (count - 1), 3), most)
+def _weigh(found: Set[str], kinds: tuple[str, ...], least: float, most: float) -> float:
+    """Add a little for each concept of these kinds after the first."""
+    count = sum([name.startswith(kinds) for name in found])
+    return least if count <= 1 else min(round(least + 0.02 * (count - 1), 2), most)
 
 
 def _confidence(signals: Mapping[Family, float]) -> float:

@@ -1,72 +1,79 @@
-"""What a request asks for, where no single term says so and a combination does."""
+"""What a request asks for: the clues in its concepts, and what they add up to."""
 
+from collections.abc import Mapping, Set
+
+import attrs
+
+from opsx_routing._points import HARD, JUDGEMENT, MECHANICAL, OVERWHELMING, Scale
 from opsx_routing._reading import Reading
-from opsx_routing._vocabulary import Kind
 
-_NEVER_MECHANICAL: frozenset[Kind] = frozenset(
-    {"reasoning", "design", "work", "fault", "question", "step", "proviso"}
+# These count wherever they are. The rest are too common in a long text, so only the opening's do.
+_ANYWHERE = frozenset(
+    {"hazard", "domain", "reasoning", "fault", "feature.work", "question", "step", "list"}
 )
-_FAR_REACHING: frozenset[Kind] = frozenset({"scope", "stack", "technical"})
-_SUBJECTS: frozenset[Kind] = frozenset({"stack", "system", "domain", "stake"})
+_EDITS = frozenset({"change", "remove", "move", "make", "chore.rename", "build.reshape"})
+_ORDERS = _EDITS | {"chore", "show", "run", "add", "build", "repair"}
+_SUBJECTS = frozenset({"stack", "system", "domain", "hazard", "stake"})
+#: A clue that stands for any of several concepts.
+GROUPS: Mapping[str, frozenset[str]] = {
+    "edit": _EDITS,
+    "order": _ORDERS,
+    "put": frozenset({"change", "add", "make", "instead"}),
+    "literal": frozenset({"filename", "identifier", "quote", "value"}),
+    "subject": _SUBJECTS,
+}
+#: Clues that say more together than apart. Each pair is the clue `first+second`.
+PAIRS: Mapping[str, frozenset[str]] = {
+    "put": frozenset({"number"}),
+    "setting": frozenset({"number"}),
+    "edit": frozenset({"literal", "stake", "scope"}),
+    "asking": frozenset({"choice", "advice", "merit", "lookup", "subject"}),
+    "add": frozenset({"construct", "product", "test", "line"}),
+    "show": frozenset({"product"}),
+    "run": frozenset({"test"}),
+    "stake": frozenset({"technical", "proviso"}),
+    "scope": frozenset({"stack"}),
+    "choice": frozenset({"merit", "subject"}),
+    "rivals": frozenset({"choice", "edit"}),
+    "also": frozenset({"hazard"}),
+    "need": frozenset({"asking", "choice"}),
+    "design": frozenset({"subject"}),
+    "compare": frozenset({"subject"}),
+}
 
 
-def is_risky(reading: Reading) -> bool:
-    """Say whether a change reaches far, however easy its verb: "just swap Flask for Django"."""
-    terms, opening = reading.terms, reading.opening
-    if "cosmetic" in opening:
-        # A misspelt name that others already use is no longer cosmetic.
-        return "stake" in opening and ("construct" in opening or "technical" in opening)
-    if "change" not in opening:
-        return "stake" in opening and "proviso" in opening
-    if "stake" in terms:
-        return "proviso" in terms or ("stake" in opening and "setting" not in opening)
-    if "stack" in opening:
-        return terms["stack"] > 1 or "scope" in opening or "proviso" in opening
-    return "scope" in opening and ("technical" in opening or "proviso" in opening)
+@attrs.frozen
+class Intent:
+    """What a request asks for. Mechanical and hard together are a conflict."""
+
+    mechanical: bool
+    hard: bool
+    judgement: bool
 
 
-def seeks_judgement(reading: Reading) -> bool:
-    """Say whether a question asks what to choose, and not what is so or what went wrong."""
+def intent(reading: Reading, planning: bool) -> Intent:
+    """Weigh a request. In a mechanical one a hard subject only names the place."""
+    found = clues(reading)
+    hardness = _margin(HARD, found)
+    elsewhere = "hazard" in reading.rest or "also+hazard" in found
+    if planning or elsewhere or hardness >= OVERWHELMING or _margin(MECHANICAL, found) < 0:
+        judgement = _margin(JUDGEMENT, found) >= 0
+        conflict = elsewhere and "cosmetic" in found and not (planning or judgement)
+        return Intent(conflict, elsewhere or hardness >= 0, judgement)
+    return Intent(True, "domain" in reading.rest and "domain" not in reading.opening, False)
+
+
+def clues(reading: Reading) -> set[str]:
+    """Return the concepts that count, with the groups and pairs that they form."""
     opening = reading.opening
-    if "fault" in opening or "cosmetic" in opening:
-        return False
-    designed = not _SUBJECTS.isdisjoint(opening) or reading.terms.get("technical", 0) > 1
-    return "advice" in opening or ("choice" in opening and designed)
+    found = {name for name, group in GROUPS.items() if not group.isdisjoint(opening)}
+    found.update(opening)
+    for first in PAIRS.keys() & found:
+        found.update([f"{first}+{second}" for second in PAIRS[first] & found])
+    found.update(_ANYWHERE.intersection(reading.found))
+    return found
 
 
-def is_mechanical(reading: Reading) -> bool:
-    """Say whether the first sentence orders mechanical work and nothing else asks for more."""
-    terms, opening = reading.terms, reading.opening
-    if not _NEVER_MECHANICAL.isdisjoint(terms):
-        return False
-    if "cosmetic" in opening:
-        ordered = not opening.isdisjoint(("repair", "edit", "addition", "mechanical"))
-        return ordered and not ("also" in terms and ("construct" in terms or "product" in terms))
-    if "repair" in terms or "stake" in terms:
-        return False
-    if "change" in opening:
-        if not _FAR_REACHING.isdisjoint(terms):
-            return False
-        if "setting" in opening and "also" not in terms and "construct" not in terms:
-            return True
-    if "product" in terms or "causing" in terms:
-        return False
-    changes = "edit" in terms or "addition" in terms
-    changes_code = changes and ("construct" in terms or "technical" in terms)
-    if "mechanical" in opening:
-        return not (changes_code and "also" in terms)
-    if changes_code:
-        return False
-    if "document" in opening:
-        return "edit" in opening or "addition" in opening
-    if "filename" in opening and "filing" in opening:
-        return True
-    return "edit" in opening and "object" in opening
-
-
-def names_a_place(reading: Reading) -> bool:
-    """Say whether a mechanical request's hard subject only says where: "run the auth tests"."""
-    opening = reading.opening
-    return "also" not in reading.terms and (
-        "cosmetic" in opening or ("mechanical" in opening and "object" in opening)
-    )
+def _margin(scale: Scale, found: Set[str]) -> int:
+    points = scale.points
+    return sum([points[clue] for clue in found if clue in points]) - scale.needed

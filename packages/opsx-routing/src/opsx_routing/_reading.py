@@ -1,153 +1,168 @@
-"""What a prompt says: the user's own words, and the known terms among them."""
+"""What a prompt says, as concepts that are the same in every language."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from functools import cache
 
 import attrs
 
-from opsx_routing._vocabulary import Kind, Node, tokens, tree
+from opsx_routing._own_words import SEARCHED, own_words
+from opsx_routing._vocabulary import Node, concepts, tree
+from opsx_routing._words import Language, compiled, data, fold, grammar, has_chinese, pieces, words
 
-# A request sits at one end of a long paste. Reading only the ends bounds the time on any input.
-_SEARCHED = 24_000
-_HEAD, _TAIL = 3_000, 1_000
-_MOST_BLOCKS = 200
-
-_HOST_TAG = r"<(system[-_][a-z]{1,16}|context-window-reminder)[ >]"
-_CARD_LINE = r"(?im)^[ \t>*-]{0,8}(?:change|kind|budget)\*{0,2}[:：][ \t*]{0,8}\S{1,120}[ \t\r]*$"
-_AGENT = r"@(?:coder|planner|code-reviewer|proposal-reviewer)\b"
+_OPENING_SENTENCES = 3
+_OPENING_CHARACTERS = 400
+_STOPS = frozenset(".!?")
+_PAUSES = frozenset(",:;\n") | _STOPS
+_PLEASANTRIES = frozenset({"courtesy", "assent", "plain"})
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
-_PLAIN_FILES = (".txt", ".md", ".log", ".tmp", ".bak")
-_EXTENSIONS = frozenset(
-    re.findall(
-        r"\w+",
-        "c cfg conf cpp cs css csv env gif go gz h html ini java jpg js json jsx kt lock pdf php "
-        "png py rb rs scss sh sql svg swift tar toml ts tsx vue xml yaml yml zip",
-    )
+_QUOTED = r"""["“「][^"“”「」\n]{1,80}["”」]|['‘](?<![a-z0-9]['‘])[^'‘’\n]{1,80}['’](?![a-z])"""
+# What is typed alike in every language. Each group is named after the kind that it shows.
+_LITERAL = (
+    r"(?P<filename>\.[a-z]{2}|\w\.[chr]\b|\w/|/\w)"
+    r"|(?P<identifier>_[A-Za-z]|[a-z][A-Z][a-z])"
+    r"|(?P<value>\d\.\d|#[0-9A-Fa-f]{3}|=|->|→)"
+    r"|(?P<number>(?<![A-Za-z\d])\d)"
 )
-_STOPS = frozenset(".!?;。！？；\n")
-_PAUSES = frozenset(",:，：")
-_VERBS: frozenset[Kind] = frozenset(
-    {"mechanical", "edit", "change", "filing", "addition", "design"}
-)
-_PLEASANTRIES: frozenset[Kind] = frozenset({"courtesy", "follow_up"})
-_QUESTION = r"[^\n]*[?？吗]"
-_IDENTIFIER = r"[_.][a-z]"
 
 
 @attrs.frozen
 class Reading:
-    """The evidence in a prompt. A term counts once, however often it is repeated."""
+    """The evidence in a prompt. A concept counts once, however often and however it is put."""
 
-    #: How many distinct terms there are of each kind that was found.
-    terms: Mapping[Kind, int]
-    #: The kinds found in the first sentence. A verb counts only where it gives an order.
-    opening: Set[Kind]
+    #: The concepts found, and their kinds. A verb counts only where it gives an order.
+    found: Set[str]
+    #: Those in the first line that is more than pleasantries, up to its third sentence.
+    opening: Set[str]
+    #: Those after the opening.
+    rest: Set[str]
     #: Whether there is nothing but assent, thanks and courtesy.
     bare: bool
     #: Whether it opens in a script that the vocabulary lacks.
     foreign: bool
-    #: Whether it opens with a question that may ask for advice or a choice.
-    asks: bool
     length: int
 
 
 def read(prompt: str) -> Reading:
     """Gather the evidence in a prompt."""
-    text = _own_words(prompt)
-    words = tokens(text)
-    matches = _matches(words)
-    terms: dict[Kind, int] = {}
-    for term in {term for term, _ in matches.values()}:
-        for kind in term.kinds:
-            terms[kind] = terms.get(kind, 0) + 1
-    if "```" in text or (("_" in text or "." in text) and re.search(_IDENTIFIER, text)):
-        terms["code"] = terms.get("code", 0) + 1
-    if "\n" in text and len(items := set(re.findall(_LIST_ITEM, "\n" + text))) > 1:
-        terms["step"] = terms.get("step", 0) + len(items)
-    opening = _opening(words, matches)
+    text = own_words(prompt)
+    folded, quotes = _without_quotes(fold(text))
+    split, chinese = pieces(folded), has_chinese(folded)
+    latin = _latin_language(split, chinese)
+    opening, rest, begun = _concepts(words(split, latin), latin, chinese)
+    if quotes:
+        # Quoted words are only mentioned, but a quoted error may name the trouble.
+        quoted, _, _ = _concepts(words(pieces(" ".join(quotes)), latin), latin, chinese)
+        named = {concept for concept in quoted if concept.startswith("hazard")}
+        if "quoted_text" in folded.partition("\n")[0]:
+            opening |= {"quote", *named}
+        else:
+            rest |= named
+    first_line = text[:_OPENING_CHARACTERS].partition("\n")[0]
+    opening.update(match.lastgroup or "" for match in compiled(_LITERAL).finditer(first_line))
+    if "```" in text:
+        rest.add("code")
+    if "\n" in text and len(set(compiled(_LIST_ITEM).findall("\n" + text))) > 1:
+        rest |= {"step", "list"}
     foreign = not text.isascii() and _is_foreign(text)
     # What was skipped in the middle of a huge prompt may be a request.
-    bare = opening is None and not foreign and len(prompt) <= 2 * _SEARCHED
-    asks = ("advice" in terms or "choice" in terms) and bool(re.match(_QUESTION, text))
-    return Reading(terms, opening or set(), bare, foreign, asks, len(text))
+    bare = not (begun or foreign or quotes) and len(prompt) <= 2 * SEARCHED
+    return Reading(opening | rest, opening, rest, bare, foreign, len(text))
 
 
-def _matches(words: Sequence[str]) -> dict[int, tuple[Node, int]]:
-    """Return the longest term at each place, and where it ends. Terms do not overlap."""
-    roots, matches, end, padded = tree(), {}, 0, [*words, ""]
-    for start, word in enumerate(words):
-        if word in roots and start >= end:
-            node, at = roots[word], start + 1
-            while True:
-                if node.kinds:
-                    matches[start], end = (node, at), at
-                if padded[at] not in node.following:
-                    break
-                node, at = node.following[padded[at]], at + 1
-    return matches
+def _without_quotes(text: str) -> tuple[str, list[str]]:
+    quotes: list[str] = compiled(_QUOTED).findall(text)
+    if not quotes or quotes[0] == text:
+        return text, []
+    return compiled(_QUOTED).sub(" quoted_text ", text), quotes
 
 
-def _opening(words: Sequence[str], matches: Mapping[int, tuple[Node, int]]) -> set[Kind] | None:
-    """Return the kinds in the first sentence that is more than pleasantries, if there is one."""
-    opening: set[Kind] = set()
-    begun = fronted = False
-    clause_start, at = True, 0
-    while at < len(words):
-        word = words[at]
-        if at in matches:
-            term, at = matches[at]
-            kinds = term.kinds
-            if "fronting" in kinds:
-                fronted = True
-                opening |= kinds
-            elif (clause_start or fronted) and opening.isdisjoint(_VERBS):
-                opening |= kinds
-            else:
-                opening |= kinds - _VERBS
-            if kinds.isdisjoint(_PLEASANTRIES):
-                begun, clause_start = True, False
+def _latin_language(split: Sequence[str], chinese: bool) -> Language:
+    """Tell English from Portuguese, since "some", "time" and "no" are words of both."""
+    english = len(grammar("en").telltale.intersection(split))
+    portuguese = len(grammar("pt").telltale.intersection(split))
+    if portuguese > min(english, 2):
+        return "pt"
+    if portuguese < english or chinese:
+        return "en"
+    known = tree("en", False)
+    unknown = [piece for piece in split if piece not in known and piece.isalpha()]
+    return "pt" if any(piece in tree("pt", False) for piece in unknown) else "en"
+
+
+def _concepts(said: list[str], latin: Language, chinese: bool) -> tuple[set[str], set[str], bool]:
+    """Return what is in the opening, what is after it, and whether anything is asked."""
+    verbs, zh = _verbs(), grammar("zh")
+    found: set[str] = set()
+    opening: set[str] | None = None
+    stacks: set[Node] = set()
+    begun, ordering, ordered, sentences, at = False, True, False, 0, 0
+    articles = grammar(latin).skipped
+    for start, end, term in _matches(said, latin, chinese):
+        if start > at:
+            begun, ordering = begun or not articles.issuperset(said[at:start]), False
+        at, meaning, word = end, term.meaning, said[start]
+        if word in _PAUSES:
+            found |= meaning
+            ordering, ordered = True, False
+            sentences += begun and word in _STOPS
+            if opening is None and begun and (word == "\n" or sentences == _OPENING_SENTENCES):
+                opening, found = found, set()
             continue
-        at += 1
-        if word in _STOPS:
-            if begun:
-                break
-        elif word in _PAUSES:
-            clause_start = True
+        if word >= "\u3400":
+            # A lone character is often part of an unlisted word, unless it is at an edge.
+            alone = end - start > 1 or ordering or said[end] < "\u3400" or said[end] in zh.ordering
+            orders = alone and not ordered and said[end] not in zh.describing
         else:
-            begun, clause_start = True, False
-            if "." in word:
-                if word.endswith(_PLAIN_FILES):
-                    opening.add("document")
-                elif word.rpartition(".")[2] in _EXTENSIONS:
-                    opening.add("filename")
-    return opening if begun else None
+            orders = ordering or said[end] in zh.ordering
+        if not orders:
+            meaning -= verbs
+        elif not found.isdisjoint(verbs):
+            # The first order says what kind of request it is. Later ones can only add work.
+            meaning -= _light_verbs()
+        found |= meaning
+        ordered = (ordered or (orders and not verbs.isdisjoint(meaning))) and "lead" not in meaning
+        if "stack" in meaning:
+            if any(other is not term and other.meaning & meaning > {"stack"} for other in stacks):
+                found.add("rivals")
+            stacks.add(term)
+        begun = begun or _PLEASANTRIES.isdisjoint(meaning)
+        ordering = "lead" in meaning or "courtesy" in meaning or (ordering and not begun)
+    return (found, set(), begun) if opening is None else (opening, found, begun)
 
 
-def _own_words(prompt: str) -> str:
-    """Drop the host's blocks, a card's fields and a leading `@agent`."""
-    text = _ends(prompt, _SEARCHED, _SEARCHED)
-    if "<" in text:
-        text = _without_host_blocks(text)
-    text = _ends(text.strip().removeprefix("\ufeff"), _HEAD, _TAIL)
-    if ":" in text or "：" in text:
-        text = re.sub(_CARD_LINE, "", text).strip()
-    return re.sub(_AGENT, "", text, count=1) if text.startswith("@") else text
+def _matches(said: list[str], latin: Language, chinese: bool) -> Iterator[tuple[int, int, Node]]:
+    """Yield each pause, and the longest term at each place. Terms do not overlap."""
+    roots, end, pause = tree(latin, chinese), 0, Node()
+    skipped = grammar("zh" if chinese else latin).skipped
+    said += ("\n", "")
+    for start, word in enumerate(said):
+        if word in _PAUSES:
+            yield start, start + 1, roots.get(word, pause)
+        elif word in roots and start >= end:
+            node, at, term = roots[word], start + 1, None
+            while True:
+                if node.meaning:
+                    term, end = node, at
+                following = node.following
+                if said[at] in skipped and said[at + 1] in following:
+                    at += 1
+                elif said[at] not in following:
+                    break
+                node, at = following[said[at]], at + 1
+            if term:
+                yield start, end, term
 
 
-def _ends(text: str, head: int, tail: int) -> str:
-    return text if len(text) <= head + tail else f"{text[:head]}\n{text[-tail:]}"
+@cache
+def _verbs() -> frozenset[str]:
+    kinds = data("orders").keys()
+    return frozenset({*kinds, *(name for name in concepts() if name.partition(".")[0] in kinds)})
 
 
-def _without_host_blocks(text: str) -> str:
-    tag, kept, at = re.compile(_HOST_TAG), [], 0
-    for _ in range(_MOST_BLOCKS):
-        opened = tag.search(text, at)
-        # A tag that never closes is the user's own text, such as a question about that tag.
-        if not opened or (closed := text.find(f"</{opened[1]}>", opened.end())) < 0:
-            break
-        kept.append(text[at : opened.start()])
-        at = closed + len(f"</{opened[1]}>")
-    return " ".join([*kept, text[at:]])
+@cache
+def _light_verbs() -> frozenset[str]:
+    return frozenset(v for v in _verbs() if v.startswith(("show", "run", "move")))
 
 
 def _is_foreign(text: str) -> bool:
