@@ -50,8 +50,9 @@ def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
         for world, mine in zip(pair, runs, strict=True):
             times = [time.perf_counter()]
             world.server.on().reply(stamping(times, say("ok")))
-            world.prompt(f"work on {NAME}").check()
+            result = world.prompt(f"work on {NAME}").check()
             mine.append((times[1] - times[0], time.perf_counter() - times[0]))
+            assert "sidecar" not in result.stderr
 
     # The first pair fills caches. A machine's speed drifts, so each run is set against its twin.
     bare, ours = (list(zip(*mine[1:], strict=True)) for mine in runs)

@@ -15,6 +15,8 @@ from opsx_host.wire._quick_start import quick_imports
 with quick_imports(Path(sys.argv[1])) if sys.argv[1] else nullcontext():
     import re, tomllib
     import attrs
+    from opsx_config._yaml import parse
+    from opsx_host.openspec._schema import _parse
 
     @attrs.frozen(order=True)
     class Point:
@@ -33,6 +35,7 @@ for pattern in patterns:
     text = "AÇO模-12" if isinstance(pattern.pattern, str) else b"ab-12"
     found = pattern.search(text)
     print(ascii((pattern, found.groups(), found.lastgroup, dict(pattern.groupindex))))
+print(ascii((parse("a: [b, {c: d}]"), _parse("schema: spec-driven"))))
 print(ascii((table, dated, Point(1), Point(1) < Point(2), len({Point(1), Point(1, 2), Point(3)}))))
 """
 

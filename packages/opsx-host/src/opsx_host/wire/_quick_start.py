@@ -33,10 +33,10 @@ _Kept = Callable[[str, Callable[[], Any]], Any]
 def quick_imports(file: Path = FILE) -> Iterator[None]:
     """Import without the garbage collector, most of strictyaml, or parsing anything twice."""
     gc.disable()
-    # Only the bundled YAML loader is used. These two would add validators, a writer and dateutil.
-    for package in ("strictyaml", "strictyaml.ruamel"):
-        if spec := find_spec(package):
-            sys.modules[package] = module_from_spec(spec)
+    # Only the bundled YAML loader is used. These two would add validators, dateutil and a writer.
+    if spec := find_spec("strictyaml"):
+        sys.modules[spec.name] = module_from_spec(spec)
+        sys.modules["strictyaml.ruamel.main"] = ModuleType("main")
     with _keeping(file) as kept, ExitStack() as stack:
         if sys.version_info[:2] <= _CHECKED:
             stack.enter_context(_patterns(kept))
