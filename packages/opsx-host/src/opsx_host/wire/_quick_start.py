@@ -22,7 +22,7 @@ FILE = Path(__file__).parent / "__pycache__" / f"parsed.{sys.hexversion:x}.bin"
 
 _GENERATED = ("<attrs generated", "<cattrs generated")
 # attrs seeds each `__hash__` with a number that differs by process. Any will do.
-_SALT = r"(?<=hash\(\(\n) +-?\d+,"
+_SALT = r"hash\(\(\n +-?\d+,"
 # The last Python whose private pattern compiler is known to work as `_patterns` assumes.
 _CHECKED = (3, 15)
 
