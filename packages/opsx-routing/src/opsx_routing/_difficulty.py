@@ -13,6 +13,7 @@ import attrs
 
 from opsx_routing._intent import intent
 from opsx_routing._reading import Reading, read
+from opsx_routing._vocabulary import of_kinds
 
 Band = Literal["simple", "standard", "complex", "reasoning"]
 Family = Literal[
@@ -90,9 +91,9 @@ def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
         family: weight for family, weight, kinds in _MINOR if not kinds.isdisjoint(found)
     }
     if asked.judgement:
-        signals["reasoning"] = _weigh(found, ("reasoning.",), 0.38, 0.40)
+        signals["reasoning"] = _weigh(found & of_kinds("reasoning"), 0.38, 0.40)
     if asked.hard:
-        hard = _weigh(found, ("hazard.", "domain."), 0.16, 0.20)
+        hard = _weigh(found & of_kinds("hazard", "domain"), 0.16, 0.20)
         signals["technical"] = round(hard + signals.get("technical", 0), 2)
     if asked.mechanical:
         signals["simple"] = -0.18
@@ -101,9 +102,9 @@ def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
     return signals
 
 
-def _weigh(found: Set[str], kinds: tuple[str, ...], least: float, most: float) -> float:
-    """Add a little for each concept of these kinds after the first."""
-    count = sum([name.startswith(kinds) for name in found])
+def _weigh(concepts: Set[str], least: float, most: float) -> float:
+    """Add a little for each concept after the first."""
+    count = len(concepts)
     return least if count <= 1 else min(round(least + 0.02 * (count - 1), 2), most)
 
 

@@ -1,16 +1,12 @@
 """What a request asks for: the clues in its concepts, and what they add up to."""
 
 from collections.abc import Mapping, Set
-
-import attrs
+from itertools import repeat
+from typing import NamedTuple
 
 from opsx_routing._points import HARD, JUDGEMENT, MECHANICAL, OVERWHELMING, Scale
 from opsx_routing._reading import Reading
 
-# These count wherever they are. The rest are too common in a long text, so only the opening's do.
-_ANYWHERE = frozenset(
-    {"hazard", "domain", "reasoning", "fault", "feature.work", "question", "step", "list"}
-)
 _EDITS = frozenset({"change", "remove", "move", "make", "chore.rename", "build.reshape"})
 _ORDERS = _EDITS | {"chore", "show", "run", "add", "build", "repair"}
 _SUBJECTS = frozenset({"stack", "system", "domain", "hazard", "stake"})
@@ -19,31 +15,33 @@ GROUPS: Mapping[str, frozenset[str]] = {
     "edit": _EDITS,
     "order": _ORDERS,
     "put": frozenset({"change", "add", "make", "instead"}),
-    "literal": frozenset({"filename", "identifier", "quote", "value"}),
+    "literal": frozenset({"filename", "identifier", "quote", "value", "symbol"}),
     "subject": _SUBJECTS,
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
 PAIRS: Mapping[str, frozenset[str]] = {
-    "put": frozenset({"number"}),
+    "put": frozenset({"number", "literal"}),
+    "all": frozenset({"technical", "construct"}),
     "setting": frozenset({"number"}),
-    "edit": frozenset({"literal", "stake", "scope"}),
-    "asking": frozenset({"choice", "advice", "merit", "lookup", "subject"}),
-    "add": frozenset({"construct", "product", "test", "line"}),
+    "edit": frozenset({"product", "literal", "stake", "scope"}),
+    "asking": frozenset({"choice", "advice", "merit", "lookup", "subject", "rivals", "workspace"}),
+    "add": frozenset({"construct", "product", "test", "line", "file"}),
     "show": frozenset({"product"}),
+    "remark": frozenset({"order"}),
     "run": frozenset({"test"}),
     "stake": frozenset({"technical", "proviso"}),
     "scope": frozenset({"stack"}),
+    "strain": frozenset({"proviso", "inquiry", "fault"}),
     "choice": frozenset({"merit", "subject"}),
     "rivals": frozenset({"choice", "edit"}),
     "also": frozenset({"hazard"}),
     "need": frozenset({"asking", "choice"}),
     "design": frozenset({"subject"}),
-    "compare": frozenset({"subject"}),
+    "compare": frozenset({"subject", "technical"}),
 }
 
 
-@attrs.frozen
-class Intent:
+class Intent(NamedTuple):
     """What a request asks for. Mechanical and hard together are a conflict."""
 
     mechanical: bool
@@ -56,7 +54,8 @@ def intent(reading: Reading, planning: bool) -> Intent:
     found = clues(reading)
     hardness = _margin(HARD, found)
     elsewhere = "hazard" in reading.rest or "also+hazard" in found
-    if planning or elsewhere or hardness >= OVERWHELMING or _margin(MECHANICAL, found) < 0:
+    vetoed = planning or elsewhere or hardness >= OVERWHELMING
+    if vetoed or _margin(MECHANICAL, found) < 0 or reading.asks_for_more():
         judgement = _margin(JUDGEMENT, found) >= 0
         conflict = elsewhere and "cosmetic" in found and not (planning or judgement)
         return Intent(conflict, elsewhere or hardness >= 0, judgement)
@@ -69,11 +68,11 @@ def clues(reading: Reading) -> set[str]:
     found = {name for name, group in GROUPS.items() if not group.isdisjoint(opening)}
     found.update(opening)
     for first in PAIRS.keys() & found:
-        found.update([f"{first}+{second}" for second in PAIRS[first] & found])
-    found.update(_ANYWHERE.intersection(reading.found))
+        for second in PAIRS[first] & found:
+            found.add(f"{first}+{second}")
+    found.update(reading.rest)
     return found
 
 
 def _margin(scale: Scale, found: Set[str]) -> int:
-    points = scale.points
-    return sum([points[clue] for clue in found if clue in points]) - scale.needed
+    return sum(map(scale.points.get, found, repeat(0))) - scale.needed

@@ -8,11 +8,20 @@ Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates
 and `0` is any number. `grammar.toml` supplies plurals, contractions and articles.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
 
-from opsx_routing._words import Language, compiled, data, fold, grammar, pieces, words
+from opsx_routing._words import (
+    FIRST_CHINESE,
+    Language,
+    compiled,
+    data,
+    fold,
+    grammar,
+    pieces,
+    words,
+)
 
 TOPICS = ("orders", "things", "stacks", "behaviour", "hard", "reach", "judgement", "talk")
 
@@ -40,20 +49,31 @@ def concepts() -> dict[str, Mapping[str, str]]:
 
 
 @cache
+def of_kinds(*kinds: str) -> frozenset[str]:
+    """Return the concepts of some kinds."""
+    return frozenset(name for name in concepts() if name.partition(".")[0] in kinds)
+
+
+@cache
 def tree(latin: Language, chinese: bool) -> dict[str, Node]:
     """Return the terms of a text's languages, by first word. English ones are borrowed by all."""
     root, rules = Node(), grammar(latin)
     skipped = rules.skipped | grammar("zh").skipped
-    languages: list[Language] = ["en", latin] if latin != "en" else ["en"]
     for concept, listings in concepts().items():
         meaning = frozenset((concept, concept.partition(".")[0]))
-        listed = [*terms(listings.get("names", ""), "en")]
-        for language in [*languages, "zh"] if chinese else languages:
-            own = terms(listings.get(language, ""), language)
-            listed += [t for t in own if language != "en" or t not in rules.false_friends]
+        listed = {*terms(listings.get("en", ""), "en")} - rules.false_friends
+        listed.update(terms(listings.get("names", ""), "en"))
+        listed.update(terms(listings.get("pt", ""), "pt") if latin == "pt" else ())
+        listed.update(terms(listings.get("zh", ""), "zh") if chinese else ())
         for term in listed:
-            node, spelt = root, words(pieces(term), latin)
-            for word in spelt[:1] + [w for w in spelt[1:-1] if w not in skipped] + spelt[1:][-1:]:
+            spelt: Sequence[str] = term
+            if min(term) < FIRST_CHINESE:
+                plain = term.isascii() and term.replace(" ", "").isalpha()
+                spelt = words(term.split() if plain else pieces(term), latin)
+            if len(spelt) > 2 and not skipped.isdisjoint(inner := spelt[1:-1]):
+                spelt = [spelt[0], *(word for word in inner if word not in skipped), spelt[-1]]
+            node = root
+            for word in spelt:
                 node = node.following.get(word) or node.following.setdefault(word, Node())
             node.meaning = node.meaning | meaning if node.meaning else meaning
     return root.following

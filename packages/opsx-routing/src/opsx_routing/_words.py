@@ -14,13 +14,16 @@ import attrs
 
 Language = Literal["en", "pt", "zh"]
 
+FIRST_CHINESE = "\u3400"
+
 _PIECE = (
     r"[a-z_][a-z0-9_]*+(?:(?:-[a-z0-9_]++){0,3}+[./\\][a-z0-9_][a-z0-9_-]*+)*+"
-    r"|[\u3400-\u9fff]++|[0-9]++(?:[.,][0-9]++)*+|[,:;!?\n]|\.(?![a-z0-9./])"
+    r"|[\u3400-\u9fff][\u3400-\u9fff,:;!?\n]*+|[0-9]++(?:[.,][0-9]++)*+|[,:;!?\n]|\.(?![a-z0-9./])"
 )
 _CHINESE = r"[\u3400-\u9fff]"
 # Accented Latin letters, accents by themselves, and full-width letters, digits and marks.
 _FOLDED = ((0xC0, 0x17F), (0x300, 0x36F), (0xFF01, 0xFF5A))
+_MARKS = (("，", ","), ("。", "!"))
 _SHORTEST_PLURAL = 4
 
 # Compiled on first use, to keep importing quick; the lookup is cheaper than that of `re.findall`.
@@ -68,7 +71,12 @@ def grammar(language: Language) -> Grammar:
 def fold(text: str) -> str:
     """Drop case, accents and character width, and simplify traditional Chinese."""
     text = text.lower()
-    return text if text.isascii() else text.translate(_plain_characters())
+    if text.isascii():
+        return text
+    # Replacing only what needs it is several times faster than translating every character.
+    for wide, narrow in _MARKS:
+        text = text.replace(wide, narrow)
+    return _unusual().sub(lambda run: run[0].translate(_plain_characters()), text)
 
 
 def has_chinese(text: str) -> bool:
@@ -86,7 +94,7 @@ def words(split: Iterable[str], language: Language) -> list[str]:
     rules = grammar(language)
     same, found = rules.same, list[str]()
     for piece in split:
-        if piece >= "\u3400":
+        if piece >= FIRST_CHINESE:
             found += piece
         elif piece in same:
             found += same[piece]
@@ -116,5 +124,9 @@ def _plain_characters() -> dict[int, str]:
         },
         **{ord(old): new for old, new in chinese["traditional"].split()},
         **{ord(numeral): "0" for numeral in chinese["numerals"]},
-        ord("。"): "!",
     }
+
+
+@cache
+def _unusual() -> re.Pattern[str]:
+    return re.compile(f"[{''.join(map(chr, _plain_characters()))}]+")

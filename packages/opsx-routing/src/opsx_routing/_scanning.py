@@ -1,0 +1,162 @@
+"""Finding the vocabulary's concepts in a list of words."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from functools import cache
+from itertools import compress, count, islice, repeat
+from operator import contains
+
+from opsx_routing._vocabulary import Node, of_kinds, tree
+from opsx_routing._words import FIRST_CHINESE, Language, data, grammar
+
+_CONTEXT = 6
+# Past this many, terms count unchecked: that bounds the time, and errs towards a harder band.
+_MOST_HIDDEN = 50
+_OPENING_SENTENCES = 3
+_OPENING_WORDS = 200
+_STOPS = frozenset(".!?")
+_PAUSES = frozenset(",:;\n") | _STOPS
+_PAUSE = Node()
+_PLEASANTRIES = frozenset({"courtesy", "assent", "plain"})
+# A shorter Chinese term that starts inside another is an accident of where two words meet.
+_SHORTEST_OVERLAP = 4
+
+
+class _Anything:
+    def __contains__(self, word: object) -> bool:
+        return True
+
+
+def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[set[str], int, bool]:
+    """Return the concepts in the opening, where it ends, and whether it asks for anything.
+
+    The opening is the first line that is more than pleasantries, up to its third sentence.
+    """
+    roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
+    words = [*words[:_OPENING_WORDS], "\n", ""]
+    verbs, light = _verbs()
+    found: set[str] = set()
+    stacks: set[Node] = set()
+    begun = clause_has_order = has_order = False
+    leading, sentences, at = True, 0, 0
+    for start, end, term in _terms(words, roots, skipped):
+        if start > at:
+            begun, leading = begun or not skipped.issuperset(words[at:start]), False
+        at, meaning, word = end, term.meaning, words[start]
+        if word in _PAUSES:
+            found |= meaning
+            leading, clause_has_order = True, False
+            sentences += begun and word in _STOPS
+            if begun and (word == "\n" or sentences == _OPENING_SENTENCES):
+                break
+            continue
+        if not verbs.isdisjoint(meaning):
+            if chinese:
+                orders = not clause_has_order and _orders_in_chinese(words, start, end, leading)
+            else:
+                orders = leading
+            # The first order says what kind of request it is, and a later one can only add work.
+            meaning -= (light if has_order else frozenset()) if orders else verbs
+            clause_has_order, has_order = clause_has_order or orders, has_order or orders
+        found |= meaning
+        if "stack" in meaning:
+            if any(other is not term and other.meaning & meaning > {"stack"} for other in stacks):
+                found.add("rivals")
+            stacks.add(term)
+        begun = begun or _PLEASANTRIES.isdisjoint(meaning)
+        if "lead" in meaning:
+            leading, clause_has_order = True, False
+        else:
+            leading = "courtesy" in meaning or (leading and not begun)
+    return found, min(at, _OPENING_WORDS), begun
+
+
+def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: bool) -> set[str]:
+    """Return the concepts of some kinds in any number of words."""
+    roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
+    words, found, hidden = [*words, "", ""], set[str](), 0
+    # Few pairs of words start such a term, and sifting them needs no Python loop.
+    wanted = map(_pairs(kinds, latin, chinese).get, words, repeat(()))
+    for start in compress(count(), map(contains, wanted, islice(words, 1, None))):
+        term, end = _longest(words, start, roots[words[start]], skipped)
+        if term and not (term.meaning <= found or kinds.isdisjoint(term.meaning)):
+            # The words before it may make it part of something else.
+            first = max(start - _CONTEXT, 0)
+            nearby = _terms([*words[first : end + _CONTEXT], "", ""], roots, skipped)
+            if hidden == _MOST_HIDDEN or any(at == start - first for at, _, _ in nearby):
+                found |= term.meaning
+            else:
+                hidden += 1
+    return found
+
+
+def _orders_in_chinese(words: Sequence[str], start: int, end: int, leading: bool) -> bool:
+    """Say whether a verb gives an order. Chinese puts it before or after its object."""
+    rules, following = grammar("zh"), words[end]
+    if following in rules.ordering:
+        return True
+    if words[end - 1] < FIRST_CHINESE and words[start] < FIRST_CHINESE:
+        return False
+    # A lone character is often part of an unlisted word, unless it is at an edge.
+    whole = end - start > 1 or leading or following < FIRST_CHINESE
+    return whole and following not in rules.describing
+
+
+def _terms(
+    words: Sequence[str], roots: Mapping[str, Node], skipped: Set[str]
+) -> Iterator[tuple[int, int, Node]]:
+    """Yield each pause, and the longest term at each place unless it lies within another."""
+    covered = 0
+    for start, word in enumerate(words):
+        if word in _PAUSES:
+            yield start, start + 1, roots.get(word, _PAUSE)
+        elif node := roots.get(word):
+            if words[start + 1] not in node.following and words[start + 1] not in skipped:
+                if node.meaning and start >= covered:
+                    yield start, start + 1, node
+                continue
+            term, end = _longest(words, start, node, skipped)
+            accident = start < covered and word >= FIRST_CHINESE and end - start < _SHORTEST_OVERLAP
+            if term and end > covered and not accident:
+                covered = end
+                yield start, end, term
+
+
+def _longest(
+    words: Sequence[str], start: int, node: Node, skipped: Set[str]
+) -> tuple[Node | None, int]:
+    term, end, at = None, start, start + 1
+    while True:
+        if node.meaning:
+            term, end = node, at
+        following = node.following
+        if words[at] in skipped and words[at + 1] in following:
+            at += 1
+        elif words[at] not in following:
+            return term, end
+        node, at = following[words[at]], at + 1
+
+
+@cache
+def _pairs(kinds: frozenset[str], latin: Language, chinese: bool) -> dict[str, Container[str]]:
+    """Return the first word of each term of some kinds, and the words that may come second."""
+
+    def leads_to_one(node: Node) -> bool:
+        here = not kinds.isdisjoint(node.meaning)
+        return here or any(map(leads_to_one, node.following.values()))
+
+    skipped = grammar("zh" if chinese else latin).skipped
+    seconds: dict[str, Container[str]] = {}
+    for word, node in tree(latin, chinese).items():
+        if not kinds.isdisjoint(node.meaning):
+            seconds[word] = _Anything()
+        elif following := {key for key, then in node.following.items() if leads_to_one(then)}:
+            seconds[word] = following | skipped
+    return seconds
+
+
+@cache
+def _verbs() -> tuple[frozenset[str], frozenset[str]]:
+    """Return the kinds and concepts of `orders.toml`, and those that change nothing much."""
+    kinds = data("orders").keys()
+    verbs = of_kinds(*kinds).union(kinds)
+    return verbs, frozenset(name for name in verbs if name.startswith(("show", "run", "move")))
