@@ -17,12 +17,44 @@ GROUPS: Mapping[str, frozenset[str]] = {
     "put": frozenset({"change", "add", "make", "instead"}),
     "literal": frozenset({"filename", "identifier", "quote", "value", "symbol"}),
     "subject": _SUBJECTS,
+    "place": frozenset({"file", "filename", "command", "cosmetic"}),
+    "detail": frozenset(
+        {
+            "quote",
+            "value",
+            "symbol",
+            "identifier",
+            "line",
+            "setting",
+            "workspace",
+            "remark",
+            "file",
+            "filename",
+            "command",
+            "cosmetic",
+        }
+    ),
+    "light": frozenset(
+        {
+            "chore",
+            "show",
+            "run",
+            "change",
+            "remove",
+            "move",
+            "command",
+            "cosmetic",
+            "lookup",
+            "instead",
+        }
+    ),
+    "behaviour": frozenset({"fault", "feature", "question", "condition.when", "build"}),
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
 PAIRS: Mapping[str, frozenset[str]] = {
     "put": frozenset({"number", "literal"}),
     "all": frozenset({"technical", "construct"}),
-    "setting": frozenset({"number"}),
+    "setting": frozenset({"number", "value"}),
     "edit": frozenset({"product", "literal", "stake", "scope"}),
     "asking": frozenset({"choice", "advice", "merit", "lookup", "subject", "rivals", "workspace"}),
     "add": frozenset({"construct", "product", "test", "line", "file"}),
@@ -35,7 +67,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "choice": frozenset({"merit", "subject"}),
     "rivals": frozenset({"choice", "edit"}),
     "also": frozenset({"hazard"}),
-    "need": frozenset({"asking", "choice"}),
+    "need": frozenset({"asking", "choice", "quote", "value"}),
     "design": frozenset({"subject"}),
     "compare": frozenset({"subject", "technical"}),
 }

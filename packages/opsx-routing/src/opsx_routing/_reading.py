@@ -13,18 +13,29 @@ _SAMPLE = 20
 _QUOTE = "quoted_text"
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
 _QUOTED = r"""["“「«][^"“”「」»\n]{1,80}["”」»]|['‘](?<![a-z0-9]['‘])[^'‘’\n]{1,80}['’](?![a-z])"""
+_EXTENSION = (
+    "bak|bin|c|cc|cfg|conf|cpp|cs|css|csv|dart|dat|env|example|ex|gif|go|gradle|gz|h|hpp|html|ini|ipynb|"
+    "java|jpe?g|js|json|jsx|kts?|local|lock|log|lua|md|mod|pdf|pem|php|plist|png|properties|proto|"
+    "py|rb|rs|rst|scss|sh|sql|svg|swift|tar|tex|tf|tmp|toml|ts|tsv|tsx|txt|vue|xml|ya?ml|zip"
+)
 # What is typed alike in every language. Each group is named after the kind that it shows.
 _LITERAL = (
     r"(?=[-./_A-Z#@(`=→\d])(?:"
-    r"(?P<filename>\.(?:[a-z]{2}|[chr]\b)|/(?:(?<![A-Za-z0-9]/)[a-z]|(?<=[a-z]{2}/)[A-Z][a-z]|(?<=[a-z]/)(?![A-Za-z0-9])|[a-z]++/))"
-    r"|(?P<identifier>_[A-Za-z]|[A-Z](?<=[a-z][A-Z])[a-z]|/[a-z]{2})"
+    r"(?P<filename>\.(?:"
+    + _EXTENSION
+    + r")\b|\.(?<![\w)\].]\.)[a-z]|/(?:(?<![A-Za-z0-9]/)[a-z]|(?<=[a-z]{2}/)[A-Z][a-z]|(?<=[a-z]/)(?![A-Za-z0-9])|[a-z]++/))"
+    r"|(?P<fault>E(?<=[a-z]E)(?:rror|xception)\b)"
+    r"|(?P<identifier>[_.][A-Za-z]|[A-Z](?<=[a-z][A-Z])[a-z]|/[a-z]{2})"
     r"|(?P<symbol>-(?<![A-Za-z0-9-]-)[A-Za-z]|[#@][A-Za-z\[]|\(\)|`)"
     r"|(?P<value>\d\.\d|#\d|=|->|→)"
     r"|(?P<number>\d(?<![A-Za-z\d]\d)))"
 )
 # What counts after the opening too. Other kinds are too common in a long text to mean anything.
-_ANYWHERE = frozenset({"hazard", "domain", "reasoning", "step", "plan"})
-_MORE_WORK = frozenset({"fault", "feature.work", "question"})
+_ANYWHERE = frozenset({"hazard", "domain", "step", "plan"})
+# A question after a long paste comes at its end. Earlier, "assume" and "worth" are only prose.
+_IN_CLOSING = frozenset({"reasoning"})
+_CLOSING_WORDS = 60
+_MORE_WORK = frozenset({"fault", "feature.work", "question", "condition.when", "need"})
 
 
 class Reading(NamedTuple):
@@ -45,7 +56,7 @@ class Reading(NamedTuple):
     later: tuple[Sequence[str], Language, bool]
 
     def asks_for_more(self) -> bool:
-        """Say whether a fault, a feature or a question comes only after the opening."""
+        """Say whether a fault, a feature or a condition comes only after the opening."""
         return bool(self.later[0]) and not find(_MORE_WORK, *self.later) <= self.opening
 
 
@@ -58,7 +69,10 @@ def read(prompt: str) -> Reading:
     said = words(split, latin)
     opening, end, begun = opening_of(said, latin, chinese)
     later = said[end:]
-    rest = find(_ANYWHERE, later, latin, chinese) if later else set()
+    rest: set[str] = set()
+    if later:
+        rest = find(_ANYWHERE, later, latin, chinese)
+        rest |= find(_IN_CLOSING, later[-_CLOSING_WORDS:], latin, chinese)
     if quotes:
         # Quoted words are only mentioned, but a quoted error may name the trouble.
         named = find(frozenset({"hazard"}), words(pieces(quotes), latin), latin, chinese)
@@ -97,9 +111,9 @@ def _latin_language(split: Sequence[str], chinese: bool) -> Language:
         return "pt" if lead > 0 else "en"
     english = tree("en", False)
     for piece in split[:_SAMPLE]:
-        if piece.isalpha() and piece not in english and piece[:-1] not in english:
-            if words([piece], "pt")[0] in tree("pt", False):
-                return "pt"
+        unknown = piece.isalpha() and piece not in english and piece[:-1] not in english
+        if unknown and words([piece], "pt")[0] in tree("pt", False):
+            return "pt"
     return "en"
 
 

@@ -8,7 +8,7 @@ Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates
 and `0` is any number. `grammar.toml` supplies plurals, contractions and articles.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 
@@ -79,15 +79,17 @@ def tree(latin: Language, chinese: bool) -> dict[str, Node]:
     return root.following
 
 
-def terms(listing: str, language: Language) -> Iterator[str]:
-    """Spell out every choice and conjugation of a listing."""
-    for entry in fold(listing).replace("\n", ",").split(","):
+def terms(listing: str, language: Language) -> list[str]:
+    """Spell out every choice and conjugation of a listing, folded."""
+    spelt: list[str] = []
+    for entry in listing.replace("\n", ",").split(","):
         if "{" in entry:
             parts = [part.split("|") for part in compiled("[{}]").split(entry)]
             for choice in product(*parts):
-                yield from _conjugated("".join(choice).strip(), language)
+                spelt += _conjugated("".join(choice).strip(), language)
         elif entry := entry.strip():
-            yield from _conjugated(entry, language)
+            spelt += _conjugated(entry, language)
+    return fold("\n".join(spelt)).splitlines()
 
 
 def _conjugated(term: str, language: Language) -> list[str]:

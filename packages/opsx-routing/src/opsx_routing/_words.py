@@ -17,8 +17,8 @@ Language = Literal["en", "pt", "zh"]
 FIRST_CHINESE = "\u3400"
 
 _PIECE = (
-    r"[a-z_][a-z0-9_]*+(?:(?:-[a-z0-9_]++){0,3}+[./\\][a-z0-9_][a-z0-9_-]*+)*+"
-    r"|[\u3400-\u9fff][\u3400-\u9fff,:;!?\n]*+|[0-9]++(?:[.,][0-9]++)*+|[,:;!?\n]|\.(?![a-z0-9./])"
+    r"[a-z_][a-z0-9_]*+(?:(?:-[a-z0-9_]++){0,3}+[./\\][a-z0-9_][a-z0-9_-]*+)*+\(?"
+    r"|[\u3400-\u9fff][\u3400-\u9fff,:;!?\n]*+|[0-9]++(?:[.,][0-9]++)*+|[,:;!?`\n]|\.(?![a-z0-9./])"
 )
 _CHINESE = r"[\u3400-\u9fff]"
 # Accented Latin letters, accents by themselves, and full-width letters, digits and marks.
@@ -64,7 +64,7 @@ def grammar(language: Language) -> Grammar:
         **{name: frozenset(rules.get(name, "").split()) for name in lists},
         same={word: form.split() for form in same for word in same[form].split()},
         singular=rules.get("singular", {}),
-        verb={fold(end): [*map(fold, ends)] for end, ends in rules.get("verb", {}).items()},
+        verb=rules.get("verb", {}),
     )
 
 
