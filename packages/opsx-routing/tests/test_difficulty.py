@@ -80,6 +80,11 @@ def test_accents_case_and_width_do_not_matter(prompt):
         "List index out of range error",
         "列表显示为空",
         "Docstring inheritance for properties",
+        "Fix parser.py",
+        "Do the tasks in tasks.md",
+        "Add caching to src/api/users.ts",
+        "Query.change_aliases raises KeyError",
+        "Open main.py\nIt should retry when the upload fails",
         "Rename the module, then implement the importer",
         "Rename foo.\n1. wire the importer\n2. ship it",
     ],
@@ -155,6 +160,18 @@ def test_length_alone_never_changes_a_band():
         padded = classify(f"{prompt}\n{'lorem ipsum ' * 400}")
         repeated = classify(f"{prompt}\n" * 8)
         assert padded.band == repeated.band == classify(prompt).band, prompt
+
+
+def test_minor_signals_together_change_no_band():
+    difficulty = classify("Explain the SQL in report.py, then say why the API class needs it")
+    assert difficulty.signals.keys() == {"technical", "code", "multi_step", "question"}
+    assert difficulty.band == "standard"
+
+
+def test_words_of_argument_count_at_the_ends_of_a_long_prompt_only():
+    paste, question = "lorem ipsum " * 100, "What are the trade-offs?"
+    assert classify(f"Notes\n{paste}\n{question}").band == "reasoning"
+    assert classify(f"Notes\n{question}\n{paste}").band == "standard"
 
 
 def test_a_request_after_a_huge_paste_is_read():

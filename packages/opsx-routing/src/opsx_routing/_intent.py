@@ -7,70 +7,49 @@ from typing import NamedTuple
 from opsx_routing._points import HARD, JUDGEMENT, MECHANICAL, OVERWHELMING, Scale
 from opsx_routing._reading import Reading
 
-_EDITS = frozenset({"change", "remove", "move", "make", "chore.rename", "build.reshape"})
-_ORDERS = _EDITS | {"chore", "show", "run", "add", "build", "repair"}
-_SUBJECTS = frozenset({"stack", "system", "domain", "hazard", "stake"})
-#: A clue that stands for any of several concepts.
+
+def _any_of(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+#: Clues that stand for any of several concepts, since translations trade one for another.
 GROUPS: Mapping[str, frozenset[str]] = {
-    "edit": _EDITS,
-    "order": _ORDERS,
-    "put": frozenset({"change", "add", "make", "instead"}),
-    "literal": frozenset({"filename", "identifier", "quote", "value", "symbol"}),
-    "subject": _SUBJECTS,
-    "place": frozenset({"file", "filename", "command", "cosmetic"}),
-    "detail": frozenset(
-        {
-            "quote",
-            "value",
-            "symbol",
-            "identifier",
-            "line",
-            "setting",
-            "workspace",
-            "remark",
-            "file",
-            "filename",
-            "command",
-            "cosmetic",
-        }
+    "edit": _any_of("change remove move make chore.rename build.reshape"),
+    "order": _any_of("change remove move make chore show run add build repair"),
+    "put": _any_of("change add make move instead assignment"),
+    "literal": _any_of("filename identifier quote value symbol assignment"),
+    "detail": _any_of(
+        "filename identifier quote value symbol file line setting workspace remark command cosmetic"
     ),
-    "light": frozenset(
-        {
-            "chore",
-            "show",
-            "run",
-            "change",
-            "remove",
-            "move",
-            "command",
-            "cosmetic",
-            "lookup",
-            "instead",
-        }
-    ),
-    "behaviour": frozenset({"fault", "feature", "question", "condition.when", "build"}),
+    "behaviour": _any_of("fault feature question condition.when build"),
+    "subject": _any_of("stack system domain hazard stake"),
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
 PAIRS: Mapping[str, frozenset[str]] = {
-    "put": frozenset({"number", "literal"}),
-    "all": frozenset({"technical", "construct"}),
-    "setting": frozenset({"number", "value"}),
-    "edit": frozenset({"product", "literal", "stake", "scope"}),
-    "asking": frozenset({"choice", "advice", "merit", "lookup", "subject", "rivals", "workspace"}),
-    "add": frozenset({"construct", "product", "test", "line", "file"}),
-    "show": frozenset({"product"}),
-    "remark": frozenset({"order"}),
-    "run": frozenset({"test"}),
-    "stake": frozenset({"technical", "proviso"}),
-    "scope": frozenset({"stack"}),
-    "strain": frozenset({"proviso", "inquiry", "fault"}),
-    "choice": frozenset({"merit", "subject"}),
-    "rivals": frozenset({"choice", "edit"}),
-    "also": frozenset({"hazard"}),
-    "need": frozenset({"asking", "choice", "quote", "value"}),
-    "design": frozenset({"subject"}),
-    "compare": frozenset({"subject", "technical"}),
+    "add": _any_of("construct product test line"),
+    "all": _any_of("technical construct"),
+    "also": _any_of("hazard"),
+    "asking": _any_of("choice advice merit lookup subject rivals"),
+    "choice": _any_of("merit"),
+    "compare": _any_of("advice subject"),
+    "design": _any_of("subject"),
+    "edit": _any_of("stake scope"),
+    "leap": _any_of("stack"),
+    "need": _any_of("asking choice quote value"),
+    "put": _any_of("number"),
+    "remark": _any_of("order"),
+    "rivals": _any_of("choice edit"),
+    "run": _any_of("test"),
+    "scope": _any_of("stack"),
+    "setting": _any_of("number"),
+    "show": _any_of("product"),
+    "stake": _any_of("technical proviso"),
 }
+#: Signs that something small is wanted. A file name alone says only where: "finish main.py".
+AIMS = _any_of(
+    "chore show run remove change add move command cosmetic lookup instead assignment value "
+    "setting line workspace asking"
+)
 
 
 class Intent(NamedTuple):
@@ -85,17 +64,18 @@ def intent(reading: Reading, planning: bool) -> Intent:
     """Weigh a request. In a mechanical one a hard subject only names the place."""
     found = clues(reading)
     hardness = _margin(HARD, found)
-    elsewhere = "hazard" in reading.rest or "also+hazard" in found
-    vetoed = planning or elsewhere or hardness >= OVERWHELMING
-    if vetoed or _margin(MECHANICAL, found) < 0 or reading.asks_for_more():
-        judgement = _margin(JUDGEMENT, found) >= 0
-        conflict = elsewhere and "cosmetic" in found and not (planning or judgement)
-        return Intent(conflict, elsewhere or hardness >= 0, judgement)
-    return Intent(True, "domain" in reading.rest and "domain" not in reading.opening, False)
+    # A hazard that may be a request of its own: "fix the typo and the deadlock".
+    apart = "hazard" in reading.rest or "also+hazard" in found
+    possible = not (planning or apart or hardness >= OVERWHELMING or AIMS.isdisjoint(found))
+    if possible and _margin(MECHANICAL, found) >= 0 and not reading.asks_for_more():
+        return Intent(True, "domain" in reading.rest and "domain" not in reading.opening, False)
+    judgement = _margin(JUDGEMENT, found) >= 0
+    conflict = apart and "cosmetic" in found and not (planning or judgement)
+    return Intent(conflict, apart or hardness >= 0, judgement)
 
 
 def clues(reading: Reading) -> set[str]:
-    """Return the concepts that count, with the groups and pairs that they form."""
+    """Return a reading's concepts, with the groups and pairs that its opening forms."""
     opening = reading.opening
     found = {name for name, group in GROUPS.items() if not group.isdisjoint(opening)}
     found.update(opening)

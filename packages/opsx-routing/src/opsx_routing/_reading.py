@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
+from opsx_routing._literals import literals
 from opsx_routing._own_words import SEARCHED, own_words
 from opsx_routing._scanning import find, opening_of
 from opsx_routing._vocabulary import tree
@@ -13,29 +14,17 @@ _SAMPLE = 20
 _QUOTE = "quoted_text"
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
 _QUOTED = r"""["“「«][^"“”「」»\n]{1,80}["”」»]|['‘](?<![a-z0-9]['‘])[^'‘’\n]{1,80}['’](?![a-z])"""
-_EXTENSION = (
-    "bak|bin|c|cc|cfg|conf|cpp|cs|css|csv|dart|dat|env|example|ex|gif|go|gradle|gz|h|hpp|html|ini|ipynb|"
-    "java|jpe?g|js|json|jsx|kts?|local|lock|log|lua|md|mod|pdf|pem|php|plist|png|properties|proto|"
-    "py|rb|rs|rst|scss|sh|sql|svg|swift|tar|tex|tf|tmp|toml|ts|tsv|tsx|txt|vue|xml|ya?ml|zip"
-)
-# What is typed alike in every language. Each group is named after the kind that it shows.
-_LITERAL = (
-    r"(?=[-./_A-Z#@(`=→\d])(?:"
-    r"(?P<filename>\.(?:"
-    + _EXTENSION
-    + r")\b|\.(?<![\w)\].]\.)[a-z]|/(?:(?<![A-Za-z0-9]/)[a-z]|(?<=[a-z]{2}/)[A-Z][a-z]|(?<=[a-z]/)(?![A-Za-z0-9])|[a-z]++/))"
-    r"|(?P<fault>E(?<=[a-z]E)(?:rror|xception)\b)"
-    r"|(?P<identifier>[_.][A-Za-z]|[A-Z](?<=[a-z][A-Z])[a-z]|/[a-z]{2})"
-    r"|(?P<symbol>-(?<![A-Za-z0-9-]-)[A-Za-z]|[#@][A-Za-z\[]|\(\)|`)"
-    r"|(?P<value>\d\.\d|#\d|=|->|→)"
-    r"|(?P<number>\d(?<![A-Za-z\d]\d)))"
-)
 # What counts after the opening too. Other kinds are too common in a long text to mean anything.
 _ANYWHERE = frozenset({"hazard", "domain", "step", "plan"})
 # A question after a long paste comes at its end. Earlier, "assume" and "worth" are only prose.
 _IN_CLOSING = frozenset({"reasoning"})
 _CLOSING_WORDS = 60
 _MORE_WORK = frozenset({"fault", "feature.work", "question", "condition.when", "need"})
+
+
+#: Found by where words stand, not by what they are: a short quotation, a numbered list, two
+#: technologies of one concept, and an order for new work that follows another order.
+DERIVED = frozenset({"quote", "list", "rivals", "further"})
 
 
 class Reading(NamedTuple):
@@ -80,8 +69,7 @@ def read(prompt: str) -> Reading:
             opening |= {"quote", *named}
         else:
             rest |= named
-    for literal in compiled(_LITERAL).finditer(text.partition("\n")[0], 0, _OPENING_CHARACTERS):
-        opening.add(literal.lastgroup or "")
+    opening.update(literals(text[:_OPENING_CHARACTERS].partition("\n")[0]))
     if "```" in text:
         rest.add("code")
     if "\n" in text and len(set(compiled(_LIST_ITEM).findall("\n" + text))) > 1:

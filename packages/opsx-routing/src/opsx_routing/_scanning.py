@@ -54,8 +54,11 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
                 orders = not clause_has_order and _orders_in_chinese(words, start, end, leading)
             else:
                 orders = leading
-            # The first order says what kind of request it is, and a later one can only add work.
-            meaning -= (light if has_order else frozenset()) if orders else verbs
+            if not orders:
+                meaning -= verbs
+            elif has_order:
+                # The first order says what kind of request it is. A later one counts for less.
+                meaning = meaning - light | ({"further"} if "build" in meaning else set())
             clause_has_order, has_order = clause_has_order or orders, has_order or orders
         found |= meaning
         if "stack" in meaning:
@@ -129,10 +132,10 @@ def _longest(
         if node.meaning:
             term, end = node, at
         following = node.following
-        if words[at] in skipped and words[at + 1] in following:
+        if words[at] not in following:
+            if words[at] not in skipped or words[at + 1] not in following:
+                return term, end
             at += 1
-        elif words[at] not in following:
-            return term, end
         node, at = following[words[at]], at + 1
 
 
@@ -156,7 +159,9 @@ def _pairs(kinds: frozenset[str], latin: Language, chinese: bool) -> dict[str, C
 
 @cache
 def _verbs() -> tuple[frozenset[str], frozenset[str]]:
-    """Return the kinds and concepts of `orders.toml`, and those that change nothing much."""
+    """Return the kinds and concepts of `orders.toml`, and those that count only in a first order."""
     kinds = data("orders").keys()
     verbs = of_kinds(*kinds).union(kinds)
-    return verbs, frozenset(name for name in verbs if name.startswith(("show", "run", "move")))
+    return verbs, frozenset(
+        name for name in verbs if name.startswith(("show", "run", "move", "build"))
+    )

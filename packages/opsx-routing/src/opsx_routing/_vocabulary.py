@@ -5,7 +5,7 @@ A table such as `[hazard.race]` is one concept, of the kind `hazard`. It lists i
 so they cannot tell one language from another.
 
 Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates the verb before it,
-and `0` is any number. `grammar.toml` supplies plurals, contractions and articles.
+`0` is any number and `quoted_text` any short quotation. `grammar.toml` supplies plurals, contractions and articles.
 """
 
 from collections.abc import Mapping, Sequence
@@ -58,7 +58,6 @@ def of_kinds(*kinds: str) -> frozenset[str]:
 def tree(latin: Language, chinese: bool) -> dict[str, Node]:
     """Return the terms of a text's languages, by first word. English ones are borrowed by all."""
     root, rules = Node(), grammar(latin)
-    skipped = rules.skipped | grammar("zh").skipped
     for concept, listings in concepts().items():
         meaning = frozenset((concept, concept.partition(".")[0]))
         listed = {*terms(listings.get("en", ""), "en")} - rules.false_friends
@@ -70,8 +69,6 @@ def tree(latin: Language, chinese: bool) -> dict[str, Node]:
             if min(term) < FIRST_CHINESE:
                 plain = term.isascii() and term.replace(" ", "").isalpha()
                 spelt = words(term.split() if plain else pieces(term), latin)
-            if len(spelt) > 2 and not skipped.isdisjoint(inner := spelt[1:-1]):
-                spelt = [spelt[0], *(word for word in inner if word not in skipped), spelt[-1]]
             node = root
             for word in spelt:
                 node = node.following.get(word) or node.following.setdefault(word, Node())
