@@ -95,7 +95,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
       // Only the quota widget needs fresh facts now.
       const watched = thread.root.ctx.hasUI;
       if (watched) void thread.refreshUsage();
-      await thread.send({ type: "idle" }, { briefed: watched && thread === thread.root });
+      await thread.send({ type: "idle", watched }, { briefed: watched && thread === thread.root });
     }),
   );
 }

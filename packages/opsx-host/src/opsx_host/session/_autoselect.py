@@ -48,7 +48,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
 
 def on_idle(thread: Thread, event: Idle) -> Effects:
     """Keep the quota widget current."""
-    if not thread.parent:
+    if event.watched and not thread.parent:
         yield from show_quota(thread.desk, thread.desk.picker())
 
 

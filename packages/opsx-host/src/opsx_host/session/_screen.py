@@ -3,7 +3,14 @@
 from opsx_host import workflow
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, ShowStatus
+from opsx_host.session.events import Idle
 from opsx_render.status import status_line
+
+
+def on_idle(thread: Thread, event: Idle) -> Effects:
+    """Show what a run came to."""
+    if event.watched:
+        yield from redraw(thread)
 
 
 def redraw(thread: Thread, event: object = None) -> Effects:

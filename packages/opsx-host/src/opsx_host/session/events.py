@@ -209,7 +209,9 @@ class Lull:
 
 @attrs.frozen
 class Idle:
-    """The session has stopped working, for now."""
+    """The session has stopped working, for now. `watched` says that there is a screen."""
+
+    watched: bool = True
 
 
 @attrs.frozen
