@@ -22,7 +22,7 @@ GROUPS: Mapping[str, frozenset[str]] = {
         "filename identifier quote value symbol file line setting workspace remark command cosmetic"
     ),
     "behaviour": _any_of("fault feature question condition.when build"),
-    "subject": _any_of("stack system domain hazard stake"),
+    "subject": _any_of("stack system domain stake"),
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
 PAIRS: Mapping[str, frozenset[str]] = {
@@ -30,6 +30,8 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "all": _any_of("technical construct"),
     "also": _any_of("hazard"),
     "asking": _any_of("choice advice merit lookup subject rivals"),
+    "chore": _any_of("construct technical"),
+    "change": _any_of("setting"),
     "choice": _any_of("merit"),
     "compare": _any_of("advice subject"),
     "design": _any_of("subject"),
@@ -42,7 +44,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "run": _any_of("test"),
     "scope": _any_of("stack"),
     "setting": _any_of("number"),
-    "show": _any_of("product"),
+    "show": _any_of("product workspace"),
     "stake": _any_of("technical proviso"),
 }
 #: Signs that something small is wanted. A file name alone says only where: "finish main.py".

@@ -99,7 +99,9 @@ def _latin_language(split: Sequence[str], chinese: bool) -> Language:
         return "pt" if lead > 0 else "en"
     english = tree("en", False)
     for piece in split[:_SAMPLE]:
-        unknown = piece.isalpha() and piece not in english and piece[:-1] not in english
+        unknown = (
+            piece.isalpha() and piece not in english and piece.removesuffix("s") not in english
+        )
         if unknown and words([piece], "pt")[0] in tree("pt", False):
             return "pt"
     return "en"

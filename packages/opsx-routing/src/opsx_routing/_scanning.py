@@ -159,7 +159,7 @@ def _pairs(kinds: frozenset[str], latin: Language, chinese: bool) -> dict[str, C
 
 @cache
 def _verbs() -> tuple[frozenset[str], frozenset[str]]:
-    """Return the kinds and concepts of `orders.toml`, and those that count only in a first order."""
+    """Return the kinds and concepts of `orders.toml`, and those that only a first order has."""
     kinds = data("orders").keys()
     verbs = of_kinds(*kinds).union(kinds)
     return verbs, frozenset(

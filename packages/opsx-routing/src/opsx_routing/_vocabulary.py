@@ -5,7 +5,8 @@ A table such as `[hazard.race]` is one concept, of the kind `hazard`. It lists i
 so they cannot tell one language from another.
 
 Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates the verb before it,
-`0` is any number and `quoted_text` any short quotation. `grammar.toml` supplies plurals, contractions and articles.
+`0` is any number and `quoted_text` any short quotation. `grammar.toml` supplies plurals,
+contractions and the articles that a term may pass over.
 """
 
 from collections.abc import Mapping, Sequence
