@@ -85,6 +85,7 @@ def test_accents_case_and_width_do_not_matter(prompt):
         "Add caching to src/api/users.ts",
         "Query.change_aliases raises KeyError",
         "Open main.py\nIt should retry when the upload fails",
+        "Rename foo to bar\nWrite an importer",
         "Rename the module, then implement the importer",
         "Rename foo.\n1. wire the importer\n2. ship it",
     ],

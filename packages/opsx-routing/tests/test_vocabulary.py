@@ -58,9 +58,13 @@ def test_traditional_chinese_is_read_as_simplified():
     ("concept", "has", "lacks"),
     [
         ("fault", "o botão some da tela", "add some tests to the page"),
-        ("domain", "支持并发写入", "合并发布分支"),
+        ("domain", "支持并发下载", "合并发布分支"),
         ("hazard", "有注入风险", "使用依赖注入"),
-        ("hazard", "hello\nthere\nan injection", "add a page\nuse dependency injection"),
+        (
+            "hazard",
+            "add a page\nstop the command injection",
+            "add a page\nuse dependency injection",
+        ),
         ("reasoning", "mostra que o laço termina", "mostra o que mudou"),
         ("remove", "删除这个按钮", "删除按钮的颜色"),
         ("show", "list the users", "the list of users"),

@@ -87,9 +87,10 @@ def _judge(reading: Reading, planning: bool) -> Difficulty:
 
 def _signals(reading: Reading, planning: bool) -> dict[Family, float]:
     found, asked = reading.found, intent(reading, planning)
-    signals: dict[Family, float] = {
-        family: weight for family, weight, kinds in _MINOR if not kinds.isdisjoint(found)
-    }
+    signals: dict[Family, float] = {}
+    for family, weight, kinds in _MINOR:
+        if not kinds.isdisjoint(found):
+            signals[family] = weight
     if asked.judgement:
         signals["reasoning"] = _weigh(found & of_kinds("reasoning"), 0.38, 0.40)
     if asked.hard:

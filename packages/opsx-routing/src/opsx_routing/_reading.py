@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from opsx_routing._literals import literals
 from opsx_routing._own_words import SEARCHED, own_words
-from opsx_routing._scanning import find, opening_of
+from opsx_routing._scanning import find, opening_of, span
 from opsx_routing._vocabulary import tree
 from opsx_routing._words import Language, compiled, fold, grammar, has_chinese, pieces, words
 
@@ -18,8 +18,10 @@ _QUOTED = r"""["“「«][^"“”「」»\n]{1,80}["”」»]|['‘](?<![a-z0-9
 _ANYWHERE = frozenset({"hazard", "domain", "step", "plan"})
 # A question after a long paste comes at its end. Earlier, "assume" and "worth" are only prose.
 _IN_CLOSING = frozenset({"reasoning"})
-_CLOSING_WORDS = 60
-_MORE_WORK = frozenset({"fault", "feature.work", "question", "condition.when", "need"})
+_MORE_WORK = frozenset(
+    {"fault", "feature", "question", "condition", "need", "proviso", "stake", "scope", "inquiry"}
+)
+_NEW_WORK = frozenset({"build", "design", "repair"})
 
 
 #: Found by where words stand, not by what they are: a short quotation, a numbered list, two
@@ -45,8 +47,11 @@ class Reading(NamedTuple):
     later: tuple[Sequence[str], Language, bool]
 
     def asks_for_more(self) -> bool:
-        """Say whether a fault, a feature or a condition comes only after the opening."""
-        return bool(self.later[0]) and not find(_MORE_WORK, *self.later) <= self.opening
+        """Say whether what follows the opening adds work, a fault or a condition to it."""
+        if not self.later[0]:
+            return False
+        orders = opening_of(*self.later)[0] & _NEW_WORK
+        return not find(_MORE_WORK, *self.later) | orders <= self.opening
 
 
 def read(prompt: str) -> Reading:
@@ -60,8 +65,11 @@ def read(prompt: str) -> Reading:
     later = said[end:]
     rest: set[str] = set()
     if later:
-        rest = find(_ANYWHERE, later, latin, chinese)
-        rest |= find(_IN_CLOSING, later[-_CLOSING_WORDS:], latin, chinese)
+        # The middle of a long prompt is most likely pasted, and says little about the request.
+        most = span(chinese)
+        ends = [*later[: 3 * most], "\n", *later[-most:]] if len(later) > 4 * most else later
+        rest = find(_ANYWHERE, ends, latin, chinese)
+        rest |= find(_IN_CLOSING, later[-most:], latin, chinese)
     if quotes:
         # Quoted words are only mentioned, but a quoted error may name the trouble.
         named = find(frozenset({"hazard"}), words(pieces(quotes), latin), latin, chinese)

@@ -11,10 +11,7 @@ from opsx_routing._words import FIRST_CHINESE, Language, data, grammar
 _CONTEXT = 6
 # Past this many, terms count unchecked: that bounds the time, and errs towards a harder band.
 _MOST_HIDDEN = 50
-_OPENING_SENTENCES = 3
-_OPENING_WORDS = 200
-_STOPS = frozenset(".!?")
-_PAUSES = frozenset(",:;\n") | _STOPS
+_PAUSES = frozenset(".!?,:;\n")
 _PAUSE = Node()
 _PLEASANTRIES = frozenset({"courtesy", "assent", "plain"})
 # A shorter Chinese term that starts inside another is an accident of where two words meet.
@@ -26,18 +23,24 @@ class _Anything:
         return True
 
 
+def span(chinese: bool) -> int:
+    """Return the words in a short paragraph. Chinese has more, each being one character."""
+    return 90 if chinese else 60
+
+
 def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[set[str], int, bool]:
     """Return the concepts in the opening, where it ends, and whether it asks for anything.
 
-    The opening is the first line that is more than pleasantries, up to its third sentence.
+    The opening is the first line that is more than pleasantries, or the start of a long one.
     """
     roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
-    words = [*words[:_OPENING_WORDS], "\n", ""]
-    verbs, light = _verbs()
+    most = span(chinese)
+    words = [*words[:most], "\n", ""]
+    verbs, first_only = _verbs()
     found: set[str] = set()
     stacks: set[Node] = set()
     begun = clause_has_order = has_order = False
-    leading, sentences, at = True, 0, 0
+    leading, at = True, 0
     for start, end, term in _terms(words, roots, skipped):
         if start > at:
             begun, leading = begun or not skipped.issuperset(words[at:start]), False
@@ -45,8 +48,7 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
         if word in _PAUSES:
             found |= meaning
             leading, clause_has_order = True, False
-            sentences += begun and word in _STOPS
-            if begun and (word == "\n" or sentences == _OPENING_SENTENCES):
+            if begun and word == "\n":
                 break
             continue
         if not verbs.isdisjoint(meaning):
@@ -58,7 +60,7 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
                 meaning -= verbs
             elif has_order:
                 # The first order says what kind of request it is. A later one counts for less.
-                meaning = meaning - light | ({"further"} if "build" in meaning else set())
+                meaning = meaning - first_only | ({"further"} if "build" in meaning else set())
             clause_has_order, has_order = clause_has_order or orders, has_order or orders
         found |= meaning
         if "stack" in meaning:
@@ -70,7 +72,7 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
             leading, clause_has_order = True, False
         else:
             leading = "courtesy" in meaning or (leading and not begun)
-    return found, min(at, _OPENING_WORDS), begun
+    return found, min(at, most), begun
 
 
 def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: bool) -> set[str]:

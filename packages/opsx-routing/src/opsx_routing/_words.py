@@ -129,4 +129,5 @@ def _plain_characters() -> dict[int, str]:
 
 @cache
 def _unusual() -> re.Pattern[str]:
-    return re.compile(f"[{''.join(map(chr, _plain_characters()))}]+")
+    # Not `+`: `re` searches faster for a pattern that starts with a plain set.
+    return re.compile("[{0}][{0}]*".format("".join(map(chr, _plain_characters()))))
