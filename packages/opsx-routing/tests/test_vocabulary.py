@@ -36,10 +36,11 @@ def test_no_concept_is_defined_twice():
 def test_every_clue_that_the_rules_name_can_be_found():
     kinds = {concept.partition(".")[0] for concept in concepts()}
     single = {*concepts(), *kinds, *_literals.KINDS, *_reading.DERIVED}
-    assert set().union(*_intent.GROUPS.values(), _intent.AIMS) <= single
+    assert set().union(*_intent.GROUPS.values()) <= single
     single |= _intent.GROUPS.keys()
     assert set(_intent.PAIRS).union(*_intent.PAIRS.values()) <= single
     pairs = {f"{first}+{second}" for first, seconds in _intent.PAIRS.items() for second in seconds}
+    assert single | pairs >= _intent.AIMS
     for scale in (_points.MECHANICAL, _points.JUDGEMENT, _points.HARD):
         assert scale.points.keys() <= single | pairs
 

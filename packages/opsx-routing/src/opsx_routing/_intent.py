@@ -36,11 +36,13 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "compare": _any_of("advice subject"),
     "design": _any_of("subject"),
     "edit": _any_of("stake scope"),
+    "filename": _any_of("identifier"),
     "leap": _any_of("stack"),
     "need": _any_of("asking choice quote value"),
     "put": _any_of("number"),
+    "question": _any_of("fault"),
     "remark": _any_of("order"),
-    "rivals": _any_of("choice edit"),
+    "rivals": _any_of("choice edit also"),
     "run": _any_of("test"),
     "scope": _any_of("stack"),
     "setting": _any_of("number"),
@@ -50,7 +52,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
 #: Signs that something small is wanted. A file name alone says only where: "finish main.py".
 AIMS = _any_of(
     "chore show run remove change add move command cosmetic lookup instead assignment value "
-    "setting line workspace asking"
+    "setting line workspace asking archive number filename+identifier"
 )
 
 

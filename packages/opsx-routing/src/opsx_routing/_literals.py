@@ -3,12 +3,13 @@
 from opsx_routing._words import compiled
 
 _EXTENSION = (
-    "bak|bin|c|cc|cfg|conf|cpp|cs|css|csv|dart|dat|env|ex|example|gif|go|gradle|gz|h|hpp|html|ini|"
+    "bin|c|cc|cfg|conf|cpp|cs|css|csv|dart|dat|env|ex|example|gif|go|gradle|h|hpp|html|ini|"
     "ipynb|java|jpe?g|js|json|jsx|kts?|local|lock|log|lua|md|mod|pdf|pem|php|plist|png|properties|"
-    "proto|py|rb|rs|rst|scss|sh|sql|svg|swift|tar|tex|tf|tmp|toml|ts|tsv|tsx|txt|vue|xml|ya?ml|zip"
+    "proto|py|rb|rs|rst|scss|sh|sql|svg|swift|tex|tf|toml|ts|tsv|tsx|txt|vue|xml|ya?ml"
 )
 # Each starts at its rarest character and looks behind, so that most of a text is passed over.
 _SHAPES = {
+    "archive": (r"\.(?:tar|tgz|gz|zip|bak|tmp)\b",),
     "filename": (
         rf"\.(?:{_EXTENSION})\b",  # main.go
         r"\.(?<![\w)\].]\.)[a-z]",  # .gitignore
@@ -34,6 +35,8 @@ KINDS = frozenset({*_SHAPES, "leap"})
 def literals(text: str) -> list[str]:
     """Return the kind of each literal in a text."""
     kinds = [match.lastgroup or "" for match in compiled(_LITERAL).finditer(text)]
+    if "archive" in kinds:
+        kinds.append("filename")
     if ("number" in kinds or "value" in kinds) and compiled(_LEAP).search(text):
         kinds.append("leap")
     return kinds

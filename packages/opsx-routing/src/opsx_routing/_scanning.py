@@ -53,7 +53,7 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
             continue
         if not verbs.isdisjoint(meaning):
             if chinese:
-                orders = not clause_has_order and _orders_in_chinese(words, start, end, leading)
+                orders = _orders_in_chinese(words, start, end, leading, clause_has_order)
             else:
                 orders = leading
             if not orders:
@@ -94,15 +94,19 @@ def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: 
     return found
 
 
-def _orders_in_chinese(words: Sequence[str], start: int, end: int, leading: bool) -> bool:
+def _orders_in_chinese(
+    words: Sequence[str], start: int, end: int, leading: bool, second: bool
+) -> bool:
     """Say whether a verb gives an order. Chinese puts it before or after its object."""
     rules, following = grammar("zh"), words[end]
-    if following in rules.ordering:
-        return True
-    if words[end - 1] < FIRST_CHINESE and words[start] < FIRST_CHINESE:
+    if following in rules.ordering or words[end - 1] in rules.ordering:
+        return following not in rules.describing
+    if second or (words[end - 1] < FIRST_CHINESE and words[start] < FIRST_CHINESE):
         return False
     # A lone character is often part of an unlisted word, unless it is at an edge.
-    whole = end - start > 1 or leading or following < FIRST_CHINESE
+    whole = (
+        end - start > 1 or leading or following < FIRST_CHINESE or words[start - 1] < FIRST_CHINESE
+    )
     return whole and following not in rules.describing
 
 

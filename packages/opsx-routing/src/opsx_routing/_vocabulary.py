@@ -6,7 +6,7 @@ so they cannot tell one language from another.
 
 Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates the verb before it,
 `0` is any number and `quoted_text` any short quotation. `grammar.toml` supplies plurals,
-contractions and the articles that a term may pass over.
+contractions and the small words that a term may pass over.
 """
 
 from collections.abc import Mapping, Sequence
