@@ -35,6 +35,8 @@ def test_a_request_gets_its_band_in_all_three_languages(row):
         ("Fix the spelling of the column name", "Fix the spelling of the column name in prod"),
         ("Rename the helper", "Rename the helper. Its callers still have to work."),
         ("Replace foo with bar in notes.txt", "Replace Flask with Django"),
+        ("Delete all log files", "Delete all user data"),
+        ("Run the migration", "Run the migration in production"),
         ("删掉这个变量", "删掉这个全局变量"),
     ],
 )

@@ -43,10 +43,10 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "question": _any_of("fault"),
     "remark": _any_of("order"),
     "rivals": _any_of("choice edit also"),
-    "run": _any_of("test"),
+    "run": _any_of("test stake"),
     "scope": _any_of("stack"),
     "setting": _any_of("number"),
-    "show": _any_of("product workspace"),
+    "show": _any_of("product"),
     "stake": _any_of("technical proviso"),
 }
 #: Signs that something small is wanted. A file name alone says only where: "finish main.py".

@@ -137,12 +137,14 @@ def _longest(
     while True:
         if node.meaning:
             term, end = node, at
-        following = node.following
-        if words[at] not in following:
-            if words[at] not in skipped or words[at + 1] not in following:
-                return term, end
-            at += 1
-        node, at = following[words[at]], at + 1
+        then = node.following.get(words[at])
+        # A small word is passed over, unless a term goes on through it.
+        passed = words[at] in skipped and not (then and words[at + 1] in then.following)
+        if passed and (beyond := node.following.get(words[at + 1])):
+            then, at = beyond, at + 1
+        if not then:
+            return term, end
+        node, at = then, at + 1
 
 
 @cache
