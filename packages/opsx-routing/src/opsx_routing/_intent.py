@@ -21,7 +21,6 @@ GROUPS: Mapping[str, frozenset[str]] = {
     "detail": _any_of(
         "filename identifier quote value symbol file line setting workspace remark command cosmetic"
     ),
-    "behaviour": _any_of("fault feature question condition.when build"),
     "subject": _any_of("stack system domain stake"),
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
@@ -30,7 +29,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "all": _any_of("technical construct"),
     "also": _any_of("hazard"),
     "asking": _any_of("choice advice merit lookup subject rivals"),
-    "chore": _any_of("construct technical"),
+    "chore": _any_of("technical"),
     "change": _any_of("setting"),
     "choice": _any_of("merit"),
     "compare": _any_of("advice subject"),
