@@ -22,7 +22,7 @@ class Scale:
     points: Mapping[str, int]
 
 
-#: Whether the work is mechanical. The thing changed says more than the verb.
+#: Whether the work is mechanical.
 MECHANICAL = Scale(
     needed=4,
     points={
