@@ -36,6 +36,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "design": _any_of("subject"),
     "edit": _any_of("stake scope"),
     "filename": _any_of("identifier"),
+    "gain": _any_of("metric"),
     "leap": _any_of("stack"),
     "need": _any_of("asking choice quote value"),
     "put": _any_of("number"),

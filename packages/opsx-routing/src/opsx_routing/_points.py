@@ -54,6 +54,7 @@ MECHANICAL = Scale(
         "add+line": 1,
         "change.switch": 1,
         "chore+technical": 1,
+        "chore.rename": 1,
         "file": 1,
         "literal": 1,
         "put": 1,
@@ -97,6 +98,7 @@ MECHANICAL = Scale(
         "feature": -6,
         "merit": -6,
         "fault": -7,
+        "gain+metric": -7,
         "hazard": -7,
         "inquiry": -7,
         "leap+stack": -7,
@@ -154,6 +156,7 @@ HARD = Scale(
     points={
         "hazard": 12,
         "domain": 10,
+        "gain+metric": 10,
         "leap+stack": 7,
         "edit+stake": 4,
         "inquiry": 4,
