@@ -19,8 +19,11 @@ from harness import Usage, call, say
 from harness.changes import NAME, add_change, commit
 
 STARTS = 40
-ROUNDS = 8
-TURNS = 25
+ROUNDS = 16
+TURNS = 15
+# omp pauses for 20 ms if 50 have passed since it last did. Any real model takes longer than that;
+# an instant one would split turns into two kinds, and the median would jump between them.
+THINKING = 0.06
 WARM = Usage(input=100, output=50, cache_read=5000)
 MODEL = "plan/glm-5.2"
 
@@ -36,9 +39,10 @@ def pair(omp, make_world):
     return bare, omp
 
 
-def stamping(times, step):
+def stamping(times, step, thinking=0):
     def answer(request):
         times.append(time.perf_counter())
+        time.sleep(thinking)
         return step
 
     return answer
@@ -75,15 +79,19 @@ def test_a_turn_takes_at_most_5_ms_longer(pair, kilobytes, capsys):
             for world, rpc, mine in zip(pair, (first, second), gaps, strict=True):
                 times, paths = [], [f"notes/{round}-{turn}.txt" for turn in range(TURNS)]
                 steps = [call("read", path=str(world.write(p, p)), usage=WARM) for p in paths]
-                world.server.on().reply(*(stamping(times, s) for s in [*steps, say("ok")]))
+                world.server.on().reply(
+                    *(stamping(times, s, THINKING) for s in [*steps, say("ok")])
+                )
                 rpc.prompt(f"work on {NAME}")
-                mine += [1000 * (after - before) for before, after in itertools.pairwise(times)]
+                mine.append(
+                    1000 * (statistics.median(map(operator.sub, times[1:], times)) - THINKING)
+                )
                 world.server.requests.clear()
 
-    bare, ours = map(statistics.median, gaps)
+    bare, added = statistics.median(gaps[0]), statistics.median(map(operator.sub, *gaps[::-1]))
     with capsys.disabled():
-        print(f"\nturn after {kilobytes} kB: bare {bare:.1f} ms, opsx {ours - bare:+.1f} ms")
-    assert ours - bare <= 5
+        print(f"\nturn after {kilobytes} kB: bare {bare:.1f} ms, opsx {added:+.1f} ms")
+    assert added <= 5
 
 
 def run_of(number):
