@@ -25,7 +25,7 @@ GROUPS: Mapping[str, frozenset[str]] = {
 }
 #: Clues that say more together than apart. Each pair is the clue `first+second`.
 PAIRS: Mapping[str, frozenset[str]] = {
-    "add": _any_of("construct product test line"),
+    "add": _any_of("construct product test line identifier"),
     "all": _any_of("technical construct"),
     "also": _any_of("hazard"),
     "asking": _any_of("choice advice merit lookup subject rivals system downside"),
@@ -38,7 +38,6 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "design": _any_of("subject"),
     "edit": _any_of("stake scope"),
     "elapsed": _any_of("deadline"),
-    "filename": _any_of("identifier"),
     "gain": _any_of("metric resource"),
     "guard": _any_of("sensitive"),
     "leap": _any_of("stack"),
@@ -57,10 +56,10 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "strain.several": _any_of("sharing proviso"),
     "upside": _any_of("downside"),
 }
-#: Signs that something small is wanted. A file name alone says only where: "finish main.py".
+#: Signs that something small is wanted. Names and values are none: bug reports are full of them.
 AIMS = _any_of(
-    "chore show run remove change add move command cosmetic lookup instead assignment value "
-    "setting line workspace asking archive number filename+identifier"
+    "chore show run remove change add move command cosmetic lookup instead assignment "
+    "make setting workspace asking archive"
 )
 
 

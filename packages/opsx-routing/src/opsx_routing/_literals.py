@@ -18,7 +18,11 @@ _SHAPES = {
         r"/[a-z]++/",  # src/jobs/export
     ),
     "fault": (r"E(?<=[a-z]E)(?:rror|xception)\b",),  # KeyError
-    "identifier": (r"[_.][A-Za-z]", r"[A-Z](?<=[a-z][A-Z])[a-z]", r"/(?<=[a-z]/)[A-Za-z]{2}"),
+    "identifier": (
+        r"[_.][A-Za-z]",
+        r"[A-Z](?<=[a-z][A-Z])(?!cript\b|ub\b)[a-z]",  # getUser, but not TypeScript or GitHub
+        r"/(?<=[a-z]/)[A-Za-z]{2}",
+    ),
     "symbol": (r"-(?<![A-Za-z0-9-]-)[A-Za-z]", r"[#@][A-Za-z\[]", r"\(\)", "`"),
     "assignment": ("=", "->", "→"),
     "value": (r"\d\.\d", r"#\d"),
