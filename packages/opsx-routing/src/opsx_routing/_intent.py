@@ -56,6 +56,7 @@ PAIRS: Mapping[str, frozenset[str]] = {
     "strain.several": _any_of("sharing proviso"),
     "upside": _any_of("downside"),
 }
+_FIRSTS = frozenset(PAIRS)
 #: Signs that something small is wanted. Names and values are none: bug reports are full of them.
 AIMS = _any_of(
     "chore show run remove change add move command cosmetic lookup instead assignment "
@@ -90,7 +91,7 @@ def clues(reading: Reading) -> set[str]:
     opening = reading.opening
     found = {name for name, group in GROUPS.items() if not group.isdisjoint(opening)}
     found.update(opening)
-    for first in PAIRS.keys() & found:
+    for first in _FIRSTS & found:
         for second in PAIRS[first] & found:
             found.add(f"{first}+{second}")
     found.update(reading.rest)

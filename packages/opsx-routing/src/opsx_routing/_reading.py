@@ -67,7 +67,7 @@ def read(prompt: str) -> Reading:
     if later:
         # The middle of a long prompt is most likely pasted, and says little about the request.
         most = span(chinese)
-        ends = [*later[: 3 * most], "\n", *later[-most:]] if len(later) > 4 * most else later
+        ends = [*later[: 2 * most], "\n", *later[-most:]] if len(later) > 3 * most else later
         rest = find(_ANYWHERE, ends, latin, chinese)
         rest |= find(_IN_CLOSING, later[-most:], latin, chinese)
     if quotes:

@@ -23,6 +23,9 @@ class _Anything:
         return True
 
 
+_ANYTHING = _Anything()
+
+
 def span(chinese: bool) -> int:
     """Return the words in a short paragraph. Chinese has more, each being one character."""
     return 90 if chinese else 60
@@ -64,8 +67,9 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
             clause_has_order, has_order = clause_has_order or orders, has_order or orders
         found |= meaning
         if "stack" in meaning:
-            if any(other is not term and other.meaning & meaning > {"stack"} for other in stacks):
-                found.add("rivals")
+            for other in stacks:
+                if other is not term and other.meaning & meaning > {"stack"}:
+                    found.add("rivals")
             stacks.add(term)
         begun = begun or _PLEASANTRIES.isdisjoint(meaning)
         if "lead" in meaning:
@@ -80,8 +84,11 @@ def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: 
     roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
     words, found, hidden = [*words, "", ""], set[str](), 0
     # Few pairs of words start such a term, and sifting them needs no Python loop.
-    wanted = map(_pairs(kinds, latin, chinese).get, words, repeat(()))
+    seconds, thirds = _beginnings(kinds, latin, chinese)
+    wanted = map(seconds.get, words, repeat(()))
     for start in compress(count(), map(contains, wanted, islice(words, 1, None))):
+        if words[start + 2] not in thirds.get((words[start], words[start + 1]), _ANYTHING):
+            continue
         term, end = _longest(words, start, roots[words[start]], skipped)
         if term and not (term.meaning <= found or kinds.isdisjoint(term.meaning)):
             # The words before it may make it part of something else.
@@ -148,21 +155,32 @@ def _longest(
 
 
 @cache
-def _pairs(kinds: frozenset[str], latin: Language, chinese: bool) -> dict[str, Container[str]]:
-    """Return the first word of each term of some kinds, and the words that may come second."""
+def _beginnings(
+    kinds: frozenset[str], latin: Language, chinese: bool
+) -> tuple[dict[str, Container[str]], dict[tuple[str, str], Container[str]]]:
+    """Return what may follow the first word of a term of some kinds, and the first two words."""
 
     def leads_to_one(node: Node) -> bool:
         here = not kinds.isdisjoint(node.meaning)
         return here or any(map(leads_to_one, node.following.values()))
 
+    def onward(node: Node) -> set[str]:
+        return {word for word, then in node.following.items() if leads_to_one(then)}
+
     skipped = grammar("zh" if chinese else latin).skipped
     seconds: dict[str, Container[str]] = {}
+    thirds: dict[tuple[str, str], Container[str]] = {}
     for word, node in tree(latin, chinese).items():
         if not kinds.isdisjoint(node.meaning):
-            seconds[word] = _Anything()
-        elif following := {key for key, then in node.following.items() if leads_to_one(then)}:
+            seconds[word] = _ANYTHING
+        elif following := onward(node):
             seconds[word] = following | skipped
-    return seconds
+            for second in skipped - following:
+                thirds[word, second] = following
+            for second in following - skipped:
+                if kinds.isdisjoint((then := node.following[second]).meaning):
+                    thirds[word, second] = onward(then) | skipped
+    return seconds, thirds
 
 
 @cache
