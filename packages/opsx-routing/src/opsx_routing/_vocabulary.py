@@ -24,7 +24,17 @@ from opsx_routing._words import (
     words,
 )
 
-TOPICS = ("orders", "things", "stacks", "behaviour", "hard", "reach", "judgement", "talk")
+TOPICS = (
+    "orders",
+    "things",
+    "stacks",
+    "behaviour",
+    "hazards",
+    "domains",
+    "reach",
+    "judgement",
+    "talk",
+)
 
 
 class Node:
