@@ -45,6 +45,8 @@ export class Thread {
   #lull: NodeJS.Timeout | undefined;
   #answeredBy: unknown;
   #paying: Promise<unknown> = Promise.resolve();
+  /** Any event may start the session's introduction, whose selection must wait for this fetch. */
+  #firstUsage: Promise<void> | undefined;
   /** Why the session began, until a sidecar has been told. */
   #reason: string | undefined = "start";
   #introduced:
@@ -83,10 +85,9 @@ export class Thread {
     if (!this.parent) this.latch.restore(this.ctx);
     if (this.#introduced) this.#introduced.stale = true;
     if (!this.parent) {
-      const usage = this.refreshUsage();
+      this.#firstUsage = this.refreshUsage();
       // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
       if (this.supervisor.starting) this.#attempt(() => this.ctx.getContextUsage());
-      await usage;
     }
     await this.#run((sidecar) => this.#introduce(sidecar));
     if (!this.parent && this.ctx.hasUI) await this.send({ type: "lull" });
@@ -188,6 +189,7 @@ export class Thread {
     this.#answeredBy = undefined;
     if (previous) await sidecar.send(previous, { type: "end" });
     if (parent) await parent.#introduce(sidecar);
+    await this.#firstUsage;
     await sidecar.send(this.id, await this.briefing.event(this.root.ctx, sidecar));
     for (const name of parent ? [] : this.#unsent.waiting()) {
       await this.#unsent
