@@ -65,5 +65,44 @@ def test_a_file_that_was_cut_short_is_written_again(tmp_path, share):
     assert file.stat().st_size > cut
 
 
+def test_a_module_that_is_edited_or_moved_is_read_afresh(tmp_path):
+    program = (
+        "import pathlib, sys\n"
+        "from opsx_host.wire._quick_start import quick_imports\n"
+        "sys.path.append(sys.argv[1])\n"
+        "with quick_imports(pathlib.Path(sys.argv[1], 'kept')):\n"
+        "    import otter\n"
+        "print(otter.NAME, pathlib.Path(otter.__file__).name)\n"
+    )
+
+    def start():
+        command = [sys.executable, "-I", "-B", "-c", program, tmp_path]
+        return subprocess.check_output(command, text=True).split()
+
+    module = tmp_path / "otter.py"
+    module.write_text("NAME = 'sea'")
+    assert start() == start() == ["sea", "otter.py"]
+    module.write_text("NAME = 'river'")
+    assert start() == ["river", "otter.py"]
+    (tmp_path / "otter").mkdir()
+    module.rename(tmp_path / "otter" / "__init__.py")
+    assert start() == start() == ["river", "__init__.py"]
+
+
+def test_a_rare_module_loads_when_it_is_first_used(tmp_path):
+    program = (
+        "import pathlib, sys\n"
+        "from opsx_host.wire._quick_start import quick_imports\n"
+        "with quick_imports(pathlib.Path(sys.argv[1])):\n"
+        "    import difflib\n"
+        "    from html import escape\n"
+        "assert 'difflib' not in sys.modules\n"
+        "print(escape('<'), *difflib.get_close_matches('oter', ['otter']))\n"
+    )
+    command = [sys.executable, "-I", "-c", program, tmp_path / "kept"]
+
+    assert subprocess.check_output(command, text=True).split() == ["&lt;", "otter"]
+
+
 def test_a_place_that_cannot_be_written_is_done_without(tmp_path):
     assert run(tmp_path / "missing" / "kept") == run("")

@@ -1,8 +1,8 @@
 """The context pack: a change's documents as one text for a model, the same bytes every time."""
 
+import html
 import re
 from collections.abc import Iterable
-from html import escape
 from unicodedata import normalize
 
 import attrs
@@ -90,7 +90,7 @@ def _unlisted(count: int) -> str:
 
 
 def _attribute(text: str) -> str:
-    return escape(plain(normalize("NFC", text)))
+    return html.escape(plain(normalize("NFC", text)))
 
 
 def _body(text: str) -> str:

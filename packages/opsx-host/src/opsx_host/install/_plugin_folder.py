@@ -117,5 +117,12 @@ def _settings(voice: Voice) -> bytes:
 
 def _read(folder: Path) -> dict[str, bytes]:
     # Hidden files are others': a file browser's notes, or the drafts of another omp's refresh.
-    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    found: dict[str, bytes] = {}
+    for path in folder.iterdir() if folder.is_dir() else ():
+        if path.name.startswith("."):
+            continue
+        if path.is_file():
+            found[path.name] = path.read_bytes()
+        elif not path.is_symlink():
+            found.update((f"{path.name}/{name}", data) for name, data in _read(path).items())
+    return found

@@ -10,7 +10,7 @@ import cattrs
 
 from opsx_catalog import TWINS, HostModel, UsageReport, read_models, read_usage
 from opsx_host.session.effects import Effect
-from opsx_host.session.events import Event
+from opsx_host.session.events import Event, Use
 
 #: Changes whenever an installed bridge could no longer talk to this sidecar.
 PROTOCOL = 1
@@ -48,8 +48,9 @@ _converter.register_structure_hook_func(
     lambda kind: kind == tuple[UsageReport, ...], lambda reports, _: read_usage(reports)
 )
 # The readers that every session needs are made while omp is still starting.
-for _first in ("facts", "open", "start", "prompt", "request", "used", "response"):
+for _first in ("facts", "open", "start", "prompt", "request", "used", "response", "idle", "end"):
     _converter.get_structure_hook(_EVENTS[_first])
+_converter.get_structure_hook(Use)
 
 
 def hello() -> bytes:

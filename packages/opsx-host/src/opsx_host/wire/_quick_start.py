@@ -1,24 +1,26 @@
 """Makes the sidecar's imports quick, because omp waits for them. Nothing here changes a result.
 
 Python keeps bytecode between runs, but not what modules compile while they load. That is kept
-here, beside the bytecode and under its whole source text, so an entry cannot go stale.
+here, beside the bytecode and under its whole source text, so an entry cannot go stale. The modules'
+own code is kept with it, since one file is read much faster than three hundred.
 """
 
 import builtins
 import gc
-import marshal
-import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-FILE = Path(__file__).parent / "__pycache__" / f"parsed.{sys.hexversion:x}.bin"
+from opsx_host.wire._kept import Kept, keeping
+from opsx_host.wire._quick_modules import postponed, remembered
+
+FILE = Path(__file__).parent / "__pycache__" / f"kept.{sys.hexversion:x}.bin"
 
 _GENERATED = ("<attrs generated", "<cattrs generated")
 # attrs seeds each `__hash__` with a number that differs by process. Any will do.
@@ -26,7 +28,11 @@ _SALT = r"hash\(\(\n +-?\d+,"
 # The last Python whose private pattern compiler is known to work as `_patterns` assumes.
 _CHECKED = (3, 15)
 
-_Kept = Callable[[str, Callable[[], Any]], Any]
+# Imported on the way, but used by no ordinary start.
+_RARE = (
+    *("base64", "bz2", "csv", "difflib", "getopt", "html", "locale", "lzma"),
+    *("textwrap", "tokenize", "traceback", "zlib"),
+)
 
 
 @contextmanager
@@ -37,7 +43,7 @@ def quick_imports(file: Path = FILE) -> Iterator[None]:
     if spec := find_spec("strictyaml"):
         sys.modules[spec.name] = module_from_spec(spec)
         sys.modules["strictyaml.ruamel.main"] = ModuleType("main")
-    with _keeping(file) as kept, ExitStack() as stack:
+    with keeping(file) as kept, remembered(kept), postponed(_RARE), ExitStack() as stack:
         if sys.version_info[:2] <= _CHECKED:
             stack.enter_context(_patterns(kept))
         stack.enter_context(_methods(kept))
@@ -45,30 +51,6 @@ def quick_imports(file: Path = FILE) -> Iterator[None]:
         yield
     gc.freeze()
     gc.enable()
-
-
-@contextmanager
-def _keeping(file: Path) -> Iterator[_Kept]:
-    known: dict[str, bytes] = {}
-    used: dict[str, bytes] = {}
-    with suppress(OSError, EOFError, ValueError, TypeError):
-        known = dict(marshal.loads(file.read_bytes()))
-
-    def kept(text: str, parse: Callable[[], Any]) -> Any:
-        if text in known:
-            return marshal.loads(used.setdefault(text, known[text]))
-        result = parse()
-        # marshal refuses a table that holds a date.
-        with suppress(ValueError):
-            used[text] = marshal.dumps(result)
-        return result
-
-    yield kept
-    if used.keys() - known.keys():
-        with suppress(OSError):
-            draft = file.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(marshal.dumps(used))
-            draft.replace(file)
 
 
 @contextmanager
@@ -81,7 +63,7 @@ def _replacing(module: ModuleType, name: str, stand_in: object) -> Iterator[None
         vars(module)[name] = real
 
 
-def _patterns(kept: _Kept) -> AbstractContextManager[None]:
+def _patterns(kept: Kept) -> AbstractContextManager[None]:
     compiler, parser, engine = map(import_module, ("re._compiler", "re._parser", "_sre"))
     real = compiler.compile
 
@@ -102,7 +84,7 @@ def _patterns(kept: _Kept) -> AbstractContextManager[None]:
     return _replacing(compiler, "compile", compile_once)
 
 
-def _methods(kept: _Kept) -> AbstractContextManager[None]:
+def _methods(kept: Kept) -> AbstractContextManager[None]:
     real: Any = builtins.compile
     salt = re.compile(_SALT)
 
@@ -114,7 +96,7 @@ def _methods(kept: _Kept) -> AbstractContextManager[None]:
     return _replacing(builtins, "compile", compile_once)
 
 
-def _tables(kept: _Kept) -> AbstractContextManager[None]:
+def _tables(kept: Kept) -> AbstractContextManager[None]:
     tomllib = import_module("tomllib")
     real = tomllib.loads
     return _replacing(tomllib, "loads", lambda text: kept(text, lambda: real(text)))
