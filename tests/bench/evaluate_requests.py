@@ -22,8 +22,12 @@ def load(path):
             label = label.removesuffix("?")
             if label not in (*BANDS, "follow-up") or len(prompts) != 3:
                 raise ValueError(f"{path}:{number}: expected a label and three prompts")
-            rows.append((label, prompts, [verdict(prompt) for prompt in prompts]))
+            rows.append((label, prompts))
     return rows
+
+
+def judged(path):
+    return [(label, prompts, list(map(verdict, prompts))) for label, prompts in load(path)]
 
 
 def verdict(prompt):
@@ -51,7 +55,7 @@ def main():
     parser.add_argument("--misses", action="store_true", help="also print the requests missed")
     options = parser.parse_args()
     try:
-        sets = [(path.name, load(path)) for path in options.files]
+        sets = [(path.name, judged(path)) for path in options.files]
     except (OSError, ValueError) as error:
         parser.error(str(error))
     everything = [row for _, rows in sets for row in rows]

@@ -1,7 +1,8 @@
 import pytest
 
-from opsx_routing import _intent, _literals, _points, _reading
+from opsx_routing import _intent, _literals, _reading
 from opsx_routing._vocabulary import TOPICS, concepts, terms
+from opsx_routing._weights import ALWAYS, clues, spelt, weights
 from opsx_routing._words import data, fold, has_chinese, pieces
 
 LANGUAGES = {"en", "zh", "pt"}
@@ -33,16 +34,18 @@ def test_no_concept_is_defined_twice():
     assert len(named) == len(concepts())
 
 
-def test_every_clue_that_the_rules_name_can_be_found():
+def test_every_concept_that_is_weighed_or_that_a_rule_names_can_be_found():
     kinds = {concept.partition(".")[0] for concept in concepts()}
-    single = {*concepts(), *kinds, *_literals.KINDS, *_reading.DERIVED}
-    assert set().union(*_intent.GROUPS.values()) <= single
-    single |= _intent.GROUPS.keys()
-    assert set(_intent.PAIRS).union(*_intent.PAIRS.values()) <= single
-    pairs = {f"{first}+{second}" for first, seconds in _intent.PAIRS.items() for second in seconds}
-    assert single | pairs >= _intent.AIMS
-    for scale in (_points.MECHANICAL, _points.JUDGEMENT, _points.HARD):
-        assert scale.points.keys() <= single | pairs
+    findable = {*concepts(), *kinds, *_literals.KINDS, *_reading.DERIVED}
+    weighed = {clue for clue in weights() if isinstance(clue, str)}
+    assert weighed - findable == {ALWAYS}
+    assert findable >= _intent.EDITS | _intent.AIMS | _intent.STAKES
+
+
+def test_a_clue_is_a_concept_a_stem_or_two_stems_in_a_row():
+    assert set(map(spelt, clues(["chore"], ["reformat", "it", "."]))) == {
+        *(ALWAYS, "chore", '"reform"', '"it"', '"^ reform"', '"reform it"')
+    }
 
 
 def test_the_notation_spells_out_choices_and_conjugations():

@@ -1,5 +1,6 @@
 """Routing policy for opsx, as pure functions and state machines."""
 
+from opsx_routing._classify import classify
 from opsx_routing._continuity import may_switch
 from opsx_routing._difficulty import (
     BANDS,
@@ -7,7 +8,6 @@ from opsx_routing._difficulty import (
     Band,
     Difficulty,
     band_offset,
-    classify,
 )
 from opsx_routing._outages import Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words

@@ -23,7 +23,6 @@ _MORE_WORK = frozenset(
 )
 _NEW_WORK = frozenset({"build", "design", "repair"})
 
-
 #: Found by where words stand, not by what they are: a short quotation, a numbered list, two
 #: technologies of one concept, and an order for new work that follows another order.
 DERIVED = frozenset({"quote", "list", "rivals", "further"})
@@ -43,6 +42,8 @@ class Reading(NamedTuple):
     #: Whether it opens in a script that the vocabulary lacks.
     foreign: bool
     length: int
+    #: The words of the opening.
+    words: Sequence[str]
     #: The words after the opening, and their languages.
     later: tuple[Sequence[str], Language, bool]
 
@@ -85,7 +86,8 @@ def read(prompt: str) -> Reading:
     foreign = not text.isascii() and _is_foreign(text)
     # What was skipped in the middle of a huge prompt may be a request.
     bare = not (begun or later or foreign) and len(prompt) <= 2 * SEARCHED
-    return Reading(opening, rest, opening | rest, bare, foreign, len(text), (later, latin, chinese))
+    after = later, latin, chinese
+    return Reading(opening, rest, opening | rest, bare, foreign, len(text), said[:end], after)
 
 
 def _without_quotes(text: str) -> tuple[str, str]:

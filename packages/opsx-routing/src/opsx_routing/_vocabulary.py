@@ -1,8 +1,8 @@
 """The terms that the classifier knows, read from `vocabulary/` on first use.
 
 A table such as `[hazard.race]` is one concept, of the kind `hazard`. It lists its terms in `en`,
-`zh` and `pt`, and those spelt alike everywhere in `names`. The rules see only concepts and kinds,
-so they cannot tell one language from another.
+`zh` and `pt`, and those spelt alike everywhere in `names`. A concept weighs the same in every
+language.
 
 Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates the verb before it,
 `0` is any number and `quoted_text` any short quotation. `grammar.toml` supplies plurals,

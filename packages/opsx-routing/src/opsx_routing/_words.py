@@ -44,14 +44,19 @@ class Grammar:
     verb: Mapping[str, list[str]]
 
 
-@cache
-def data(name: str) -> dict[str, Any]:
+def text_of(name: str) -> str:
     """Return a file of `vocabulary/`."""
-    import tomllib
     from importlib.resources import files
 
-    path = files("opsx_routing") / "vocabulary" / f"{name}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))
+    return (files("opsx_routing") / "vocabulary" / name).read_text(encoding="utf-8")
+
+
+@cache
+def data(name: str) -> dict[str, Any]:
+    """Return the tables of a TOML file of `vocabulary/`."""
+    import tomllib
+
+    return tomllib.loads(text_of(f"{name}.toml"))
 
 
 @cache
