@@ -6,6 +6,7 @@ tests. It rewrites `vocabulary/weights.txt`, and never reads `held-out.txt`.
 
 import argparse
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import optimize, sparse, special
 
 from opsx_routing import BANDS
 from opsx_routing._reading import read
-from opsx_routing._weights import ALWAYS, clues, spelt
+from opsx_routing._weights import ALWAYS, stems_of
 
 PACKAGE = Path(__file__).parents[2] / "packages" / "opsx-routing"
 WEIGHTS = PACKAGE / "src" / "opsx_routing" / "vocabulary" / "weights.txt"
@@ -33,6 +34,16 @@ DISAGREEMENT_PENALTY = 0.2
 WORDS_ALONE = 0.5
 # A clue is dropped if fewer prompts have it, or if it moves no band further than this.
 FEWEST_PROMPTS, LEAST_WEIGHT = 2, 0.25
+
+
+def clues(reading):
+    """Return the clues in a request's opening: concepts, and tuples of one stem or two."""
+    stems = stems_of(reading.words)
+    return {ALWAYS, *reading.opening, *zip(stems[1:]), *pairwise(stems)}
+
+
+def spelt(clue):
+    return clue if isinstance(clue, str) else f'"{" ".join(clue)}"'
 
 
 def cross_entropy(scores, labels):
@@ -82,7 +93,7 @@ def main():
     files = parser.parse_args().files or sorted(p for each in FOLDERS for p in each.glob("*.txt"))
     requests = [row for path in files for row in load(path) if row[0] != "follow-up"]
     readings = [read(prompt) for _, three in requests for prompt in three]
-    prompts = [clues(reading.opening, reading.words) for reading in readings]
+    prompts = [clues(reading) for reading in readings]
     labels = np.eye(len(BANDS))[[BANDS.index(label) for label, three in requests for _ in three]]
     counts = Counter(clue for has in prompts for clue in has)
     names = sorted((clue for clue, count in counts.items() if count >= FEWEST_PROMPTS), key=spelt)

@@ -2,14 +2,15 @@ import pytest
 
 from opsx_routing import _intent, _literals, _reading
 from opsx_routing._vocabulary import TOPICS, concepts, terms
-from opsx_routing._weights import ALWAYS, clues, spelt, weights
-from opsx_routing._words import data, fold, has_chinese, pieces
+from opsx_routing._weights import ALWAYS, leads, weights
+from opsx_routing._words import data, fold, has_chinese, pieces, text_of
 
 LANGUAGES = {"en", "zh", "pt"}
 
 
 def found(prompt):
-    return _reading.read(prompt).found
+    reading = _reading.read(prompt)
+    return reading.opening | reading.rest
 
 
 @pytest.mark.parametrize("concept", concepts())
@@ -37,15 +38,15 @@ def test_no_concept_is_defined_twice():
 def test_every_concept_that_is_weighed_or_that_a_rule_names_can_be_found():
     kinds = {concept.partition(".")[0] for concept in concepts()}
     findable = {*concepts(), *kinds, *_literals.KINDS, *_reading.DERIVED}
-    weighed = {clue for clue in weights() if isinstance(clue, str)}
-    assert weighed - findable == {ALWAYS}
+    assert weights().concepts.keys() - findable == {ALWAYS}
     assert findable >= _intent.EDITS | _intent.AIMS | _intent.STAKES
 
 
-def test_a_clue_is_a_concept_a_stem_or_two_stems_in_a_row():
-    assert set(map(spelt, clues(["chore"], ["reformat", "it", "."]))) == {
-        *(ALWAYS, "chore", '"reform"', '"it"', '"^ reform"', '"reform it"')
-    }
+def test_the_leads_are_the_sums_of_the_file_s_columns():
+    rows = [line.split(maxsplit=3) for line in text_of("weights.txt").splitlines()]
+    clues = {ALWAYS, "chore", '"rename"', '"it"', '"^ rename"', '"rename it"', '"it it"'}
+    columns = zip(*(map(int, row[:3]) for row in rows if row[3] in clues), strict=True)
+    assert leads({"chore"}, ["renamed", "it", ".", "it"]) == tuple(map(sum, columns))
 
 
 def test_the_notation_spells_out_choices_and_conjugations():

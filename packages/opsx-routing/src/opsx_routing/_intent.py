@@ -4,7 +4,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from opsx_routing._reading import Reading
-from opsx_routing._weights import clues, leads
+from opsx_routing._weights import leads
 
 #: Orders that alter something.
 EDITS = frozenset({"chore", "run", "remove", "change", "add", "move", "make", "repair"})
@@ -30,21 +30,21 @@ class Intent(NamedTuple):
 def intent(reading: Reading, planning: bool) -> Intent:
     """Weigh a request. What follows its opening can only make it harder."""
     opening, rest = reading.opening, reading.rest
-    lead = leads(clues(opening, reading.words))
+    for_simple, for_complex, for_reasoning = leads(opening, reading.words)
     hard_later = "hazard" in rest or ("domain" in rest and "domain" not in opening)
-    hard = hard_later or lead.complex > 0 or ("hazard" in opening and _MILD.isdisjoint(opening))
+    hard = hard_later or for_complex > 0 or ("hazard" in opening and _MILD.isdisjoint(opening))
     argued_later = "reasoning" in rest and "reasoning" not in opening
-    if argued_later or lead.reasoning > max(lead.simple, lead.complex, 0):
+    if argued_later or for_reasoning > max(for_simple, for_complex, 0):
         return Intent(False, hard, True)
     # A hazard that may be a request of its own: "fix the typo and the deadlock".
     apart = "hazard" in rest or ("hazard" in opening and "also" in opening)
     if apart and "cosmetic" in opening:
         return Intent(not planning, True, False)
-    if planning or lead.simple <= max(lead.complex, 0):
+    if planning or for_simple <= max(for_complex, 0):
         return Intent(False, hard, False)
     if apart or not (STAKES.isdisjoint(opening) or EDITS.isdisjoint(opening)):
         return Intent(False, True, False)
-    if lead.simple <= _doubt(opening) or "list" in rest or reading.asks_for_more():
+    if for_simple <= _doubt(opening) or "list" in rest or reading.asks_for_more():
         return Intent(False, hard, False)
     return Intent(True, hard_later, False)
 

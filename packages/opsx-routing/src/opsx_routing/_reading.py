@@ -35,8 +35,6 @@ class Reading(NamedTuple):
     opening: Set[str]
     #: Those after it, of the kinds that count anywhere.
     rest: Set[str]
-    #: Both together.
-    found: Set[str]
     #: Whether there is nothing but assent, thanks and courtesy.
     bare: bool
     #: Whether it opens in a script that the vocabulary lacks.
@@ -87,7 +85,7 @@ def read(prompt: str) -> Reading:
     # What was skipped in the middle of a huge prompt may be a request.
     bare = not (begun or later or foreign) and len(prompt) <= 2 * SEARCHED
     after = later, latin, chinese
-    return Reading(opening, rest, opening | rest, bare, foreign, len(text), said[:end], after)
+    return Reading(opening, rest, bare, foreign, len(text), said[:end], after)
 
 
 def _without_quotes(text: str) -> tuple[str, str]:

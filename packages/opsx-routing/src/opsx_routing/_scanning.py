@@ -24,6 +24,8 @@ class _Anything:
 
 
 _ANYTHING = _Anything()
+_Sieve = dict[str, "_Sieve"]
+_WORTH_A_LOOK: _Sieve = {}
 
 
 def span(chinese: bool) -> int:
@@ -84,17 +86,20 @@ def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: 
     roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
     words, found, hidden = [*words, "", ""], set[str](), 0
     # Few pairs of words start such a term, and sifting them needs no Python loop.
-    seconds, thirds = _beginnings(kinds, latin, chinese)
+    sieve, seconds = _sieve(kinds, latin, chinese)
     wanted = map(seconds.get, words, repeat(()))
     for start in compress(count(), map(contains, wanted, islice(words, 1, None))):
-        if words[start + 2] not in thirds.get((words[start], words[start + 1]), _ANYTHING):
+        branch, at = sieve[words[start]], start + 1
+        while branch is not _WORTH_A_LOOK and (words[at] in branch or words[at] in skipped):
+            branch, at = branch.get(words[at], branch), at + 1
+        if branch is not _WORTH_A_LOOK:
             continue
         term, end = _longest(words, start, roots[words[start]], skipped)
         if term and not (term.meaning <= found or kinds.isdisjoint(term.meaning)):
             # The words before it may make it part of something else.
             first = max(start - _CONTEXT, 0)
             nearby = _terms([*words[first : end + _CONTEXT], "", ""], roots, skipped)
-            if hidden == _MOST_HIDDEN or any(at == start - first for at, _, _ in nearby):
+            if hidden == _MOST_HIDDEN or any(place == start - first for place, _, _ in nearby):
                 found |= term.meaning
             else:
                 hidden += 1
@@ -155,32 +160,30 @@ def _longest(
 
 
 @cache
-def _beginnings(
+def _sieve(
     kinds: frozenset[str], latin: Language, chinese: bool
-) -> tuple[dict[str, Container[str]], dict[tuple[str, str], Container[str]]]:
-    """Return what may follow the first word of a term of some kinds, and the first two words."""
-
-    def leads_to_one(node: Node) -> bool:
-        here = not kinds.isdisjoint(node.meaning)
-        return here or any(map(leads_to_one, node.following.values()))
-
-    def onward(node: Node) -> set[str]:
-        return {word for word, then in node.following.items() if leads_to_one(then)}
-
+) -> tuple[_Sieve, dict[str, Container[str]]]:
+    """Return the terms of some kinds less their small words, and what may follow a first word."""
     skipped = grammar("zh" if chinese else latin).skipped
-    seconds: dict[str, Container[str]] = {}
-    thirds: dict[tuple[str, str], Container[str]] = {}
-    for word, node in tree(latin, chinese).items():
-        if not kinds.isdisjoint(node.meaning):
-            seconds[word] = _ANYTHING
-        elif following := onward(node):
-            seconds[word] = following | skipped
-            for second in skipped - following:
-                thirds[word, second] = following
-            for second in following - skipped:
-                if kinds.isdisjoint((then := node.following[second]).meaning):
-                    thirds[word, second] = onward(then) | skipped
-    return seconds, thirds
+
+    def add(node: Node, path: tuple[str, ...]) -> None:
+        if kinds.isdisjoint(node.meaning):
+            for word, then in node.following.items():
+                add(then, path if word in skipped else (*path, word))
+            return
+        branch = sieve
+        for word in path[:-1]:
+            if (branch := branch.setdefault(word, {})) is _WORTH_A_LOOK:
+                return
+        branch[path[-1]] = _WORTH_A_LOOK
+
+    sieve: _Sieve = {}
+    for first, node in tree(latin, chinese).items():
+        add(node, (first,))
+    return sieve, {
+        word: _ANYTHING if onward is _WORTH_A_LOOK else skipped.union(onward)
+        for word, onward in sieve.items()
+    }
 
 
 @cache

@@ -1,58 +1,68 @@
 """What each clue counts for or against a band, from `vocabulary/weights.txt`.
 
-A clue is a concept, the stem of a word, or two stems in a row. Weights add up, so that a word lost
-in translation seldom decides alone. `tests/bench/fit_weights.py` writes the file.
+A clue is a concept, the stem of a word, or two stems in a row, and counts once. Weights add up, so
+that a word lost in translation seldom decides alone. `tests/bench/fit_weights.py` writes the file.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence, Set
 from functools import cache
-from itertools import filterfalse, pairwise
-from operator import itemgetter
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from opsx_routing._words import text_of
 
-Clue = str | tuple[str, ...]
-
 #: The clue that every request has. It weighs against every band but `standard`.
 ALWAYS = "always"
+#: The stem before a request's first word.
+START = "^"
 
-_START = "^"
-_STEM = itemgetter(slice(6))
 _STOPS = frozenset(".!\n")
+# A clue's three weights are the digits of one number, since one sum is far quicker than three.
+_BASE = 1 << 20
+_HALF = _BASE // 2
+_NOTHING = repeat(0)
 
 
-class Leads(NamedTuple):
-    """How far each band is ahead of `standard`, in hundredths of the log of the odds."""
+class Weights(NamedTuple):
+    """Each clue's three weights, as one number."""
 
-    simple: int
-    complex: int
-    reasoning: int
-
-
-def clues(concepts: Iterable[str], words: Sequence[str]) -> set[Clue]:
-    """Return the clues in an opening. Each counts once."""
-    stems = [_START, *map(_STEM, filterfalse(_STOPS.__contains__, words))]
-    return {ALWAYS, *concepts, *zip(stems[1:]), *pairwise(stems)}
+    concepts: dict[str, int]
+    stems: dict[str, int]
+    pairs: dict[tuple[str, ...], int]
 
 
-def leads(found: Iterable[Clue]) -> Leads:
-    """Add up the weights of some clues."""
-    return Leads(*map(sum, zip(*filter(None, map(weights().get, found)), strict=True)))
+def stems_of(words: Sequence[str]) -> list[str]:
+    """Return `START` and the first six letters of each word."""
+    return [START] + [word[:6] for word in words if word not in _STOPS]
 
 
-def spelt(clue: Clue) -> str:
-    """Return a clue as the file has it: words in quotes, and a concept bare."""
-    return clue if isinstance(clue, str) else f'"{" ".join(clue)}"'
+def leads(concepts: Set[str], words: Sequence[str]) -> tuple[int, int, int]:
+    """Return how far `simple`, `complex` and `reasoning` are ahead of `standard`.
+
+    The unit is a hundredth of the log of the odds.
+    """
+    of_concept, of_stem, of_pair = weights()
+    stems = stems_of(words)
+    total = sum(map(of_concept.get, concepts, _NOTHING), of_concept[ALWAYS])
+    total += sum(map(of_stem.get, set(stems), _NOTHING))
+    total += sum(map(of_pair.get, set(pairwise(stems)), _NOTHING))
+    total, simple = divmod(total + _HALF, _BASE)
+    reasoning, hard = divmod(total + _HALF, _BASE)
+    return simple - _HALF, hard - _HALF, reasoning
 
 
 @cache
-def weights() -> dict[Clue, tuple[int, int, int]]:
-    """Return each clue's part in the three `Leads`."""
-    table: dict[Clue, tuple[int, int, int]] = {}
+def weights() -> Weights:
+    """Read the file, which has stems in quotes and concepts bare."""
+    table = Weights({}, {}, {})
     for line in text_of("weights.txt").splitlines():
         if not line.startswith("#"):
-            simple, hard, reasoning, name = line.split(maxsplit=3)
-            clue = tuple(name[1:-1].split()) if name[0] == '"' else name
-            table[clue] = int(simple), int(hard), int(reasoning)
+            simple, hard, reasoning, clue = line.split(maxsplit=3)
+            weight = int(simple) + _BASE * (int(hard) + _BASE * int(reasoning))
+            if clue[0] != '"':
+                table.concepts[clue] = weight
+            elif " " in clue:
+                table.pairs[tuple(clue[1:-1].split())] = weight
+            else:
+                table.stems[clue[1:-1]] = weight
     return table
