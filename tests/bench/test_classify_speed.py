@@ -35,7 +35,12 @@ FILLERS = [
     *("\ufdfa", "\u3316", "\u0301\u0316", "\U0001f600", "kind: ", "\n1. ", "<system-reminder>"),
     *("<system-reminder>x</system-reminder>", "<system-", "<system-notice></system-notic"),
     *("依赖注入", "合并发布", "dependency injection ", '"死锁"', "a-", "三", "é "),
-    "列出文件\n错误信息",
+    *(
+        "列出文件\n错误信息",
+        "列出文件\n" + "会" * 4000,
+        "列出文件\n" + "会的三" * 1400,
+        "list the files\n" + "the " * 1000,
+    ),
 ]
 
 

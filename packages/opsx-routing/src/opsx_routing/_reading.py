@@ -17,7 +17,7 @@ _QUOTED = r"""["“「«][^"“”「」»\n]{1,80}["”」»]|['‘](?<![a-z0-9
 # What counts after the opening too. Other kinds are too common in a long text to mean anything.
 _ANYWHERE = frozenset({"hazard", "domain", "step", "plan"})
 # A question after a long paste comes at its end. Earlier, "assume" and "worth" are only prose.
-_IN_CLOSING = frozenset({"reasoning"})
+_IN_CLOSING = _ANYWHERE | {"reasoning"}
 _MORE_WORK = frozenset(
     {"fault", "feature", "question", "condition", "need", "proviso", "stake", "scope", "inquiry"}
 )
@@ -66,9 +66,9 @@ def read(prompt: str) -> Reading:
     if later:
         # The middle of a long prompt is most likely pasted, and says little about the request.
         most = span(chinese)
-        ends = [*later[: 2 * most], "\n", *later[-most:]] if len(later) > 3 * most else later
-        rest = find(_ANYWHERE, ends, latin, chinese)
-        rest |= find(_IN_CLOSING, later[-most:], latin, chinese)
+        if len(later) > most:
+            rest = find(_ANYWHERE, later[: 2 * most], latin, chinese)
+        rest = find(_IN_CLOSING, later[-most:], latin, chinese, rest)
     if quotes:
         # Quoted words are only mentioned, but a quoted error may name the trouble.
         named = find(frozenset({"hazard"}), words(pieces(quotes), latin), latin, chinese)
@@ -91,7 +91,7 @@ def read(prompt: str) -> Reading:
 def _without_quotes(text: str) -> tuple[str, str]:
     """Return the text with a mark for each short quotation, and the quoted words."""
     # Looking for each mark is far quicker than running the pattern over a text without any.
-    if '"' in text or "'" in text or (not text.isascii() and any(map(text.__contains__, "“‘「«"))):
+    if '"' in text or "'" in text or ("“" in text or "‘" in text or "「" in text or "«" in text):
         quotes = compiled(_QUOTED).findall(text)
         if quotes and quotes[0] != text:
             return compiled(_QUOTED).sub(f" {_QUOTE} ", text), "\n".join(quotes)

@@ -1,10 +1,9 @@
 """Finding the vocabulary's concepts in a list of words."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from itertools import compress, count, islice, repeat
-from operator import contains
 
+from opsx_routing._sieve import sieve
 from opsx_routing._vocabulary import Node, of_kinds, tree
 from opsx_routing._words import FIRST_CHINESE, Language, data, grammar
 
@@ -16,16 +15,6 @@ _PAUSE = Node()
 _PLEASANTRIES = frozenset({"courtesy", "assent", "plain"})
 # A shorter Chinese term that starts inside another is an accident of where two words meet.
 _SHORTEST_OVERLAP = 4
-
-
-class _Anything:
-    def __contains__(self, word: object) -> bool:
-        return True
-
-
-_ANYTHING = _Anything()
-_Sieve = dict[str, "_Sieve"]
-_WORTH_A_LOOK: _Sieve = {}
 
 
 def span(chinese: bool) -> int:
@@ -49,11 +38,11 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
     for start, end, term in _terms(words, roots, skipped):
         if start > at:
             begun, leading = begun or not skipped.issuperset(words[at:start]), False
-        at, meaning, word = end, term.meaning, words[start]
-        if word in _PAUSES:
+        at, meaning = end, term.meaning
+        if words[start] in _PAUSES:
             found |= meaning
             leading, clause_has_order = True, False
-            if begun and word == "\n":
+            if begun and words[start] == "\n":
                 break
             continue
         if not verbs.isdisjoint(meaning):
@@ -81,18 +70,18 @@ def opening_of(words: Sequence[str], latin: Language, chinese: bool) -> tuple[se
     return found, min(at, most), begun
 
 
-def find(kinds: frozenset[str], words: Sequence[str], latin: Language, chinese: bool) -> set[str]:
-    """Return the concepts of some kinds in any number of words."""
+def find(
+    kinds: frozenset[str],
+    words: Sequence[str],
+    latin: Language,
+    chinese: bool,
+    known: Iterable[str] = (),
+) -> set[str]:
+    """Return the concepts of some kinds in any number of words, with those already `known`."""
     roots, skipped = tree(latin, chinese), grammar("zh" if chinese else latin).skipped
-    words, found, hidden = [*words, "", ""], set[str](), 0
-    # Few pairs of words start such a term, and sifting them needs no Python loop.
-    sieve, seconds = _sieve(kinds, latin, chinese)
-    wanted = map(seconds.get, words, repeat(()))
-    for start in compress(count(), map(contains, wanted, islice(words, 1, None))):
-        branch, at = sieve[words[start]], start + 1
-        while branch is not _WORTH_A_LOOK and (words[at] in branch or words[at] in skipped):
-            branch, at = branch.get(words[at], branch), at + 1
-        if branch is not _WORTH_A_LOOK:
+    words, found, hidden = [*words, "", ""], set(known), 0
+    for start, possible in sieve(kinds, latin, chinese).places(words):
+        if possible <= found:
             continue
         term, end = _longest(words, start, roots[words[start]], skipped)
         if term and not (term.meaning <= found or kinds.isdisjoint(term.meaning)):
@@ -131,13 +120,16 @@ def _terms(
         if word in _PAUSES:
             yield start, start + 1, roots.get(word, _PAUSE)
         elif node := roots.get(word):
-            if words[start + 1] not in node.following and words[start + 1] not in skipped:
+            second = words[start + 1]
+            if second not in node.following and second not in skipped:
                 if node.meaning and start >= covered:
                     yield start, start + 1, node
                 continue
             term, end = _longest(words, start, node, skipped)
-            accident = start < covered and word >= FIRST_CHINESE and end - start < _SHORTEST_OVERLAP
-            if term and end > covered and not accident:
+            if term and (
+                start >= covered
+                or (end > covered and (word < FIRST_CHINESE or end - start >= _SHORTEST_OVERLAP))
+            ):
                 covered = end
                 yield start, end, term
 
@@ -149,41 +141,19 @@ def _longest(
     while True:
         if node.meaning:
             term, end = node, at
-        then = node.following.get(words[at])
+        word = words[at]
+        then = node.following.get(word)
+        at += 1
         # A small word is passed over, unless a term goes on through it.
-        passed = words[at] in skipped and not (then and words[at + 1] in then.following)
-        if passed and (beyond := node.following.get(words[at + 1])):
-            then, at = beyond, at + 1
+        if (
+            word in skipped
+            and not (then and words[at] in then.following)
+            and words[at] in node.following
+        ):
+            then, at = node.following[words[at]], at + 1
         if not then:
             return term, end
-        node, at = then, at + 1
-
-
-@cache
-def _sieve(
-    kinds: frozenset[str], latin: Language, chinese: bool
-) -> tuple[_Sieve, dict[str, Container[str]]]:
-    """Return the terms of some kinds less their small words, and what may follow a first word."""
-    skipped = grammar("zh" if chinese else latin).skipped
-
-    def add(node: Node, path: tuple[str, ...]) -> None:
-        if kinds.isdisjoint(node.meaning):
-            for word, then in node.following.items():
-                add(then, path if word in skipped else (*path, word))
-            return
-        branch = sieve
-        for word in path[:-1]:
-            if (branch := branch.setdefault(word, {})) is _WORTH_A_LOOK:
-                return
-        branch[path[-1]] = _WORTH_A_LOOK
-
-    sieve: _Sieve = {}
-    for first, node in tree(latin, chinese).items():
-        add(node, (first,))
-    return sieve, {
-        word: _ANYTHING if onward is _WORTH_A_LOOK else skipped.union(onward)
-        for word, onward in sieve.items()
-    }
+        node = then
 
 
 @cache

@@ -12,6 +12,7 @@ contractions and the small words that a term may pass over.
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
+from sys import intern
 
 from opsx_routing._words import (
     FIRST_CHINESE,
@@ -52,7 +53,7 @@ class Node:
 def concepts() -> dict[str, Mapping[str, str]]:
     """Return each concept's listings, by language."""
     return {
-        f"{kind}.{name}": listings
+        intern(f"{kind}.{name}"): listings
         for topic in TOPICS
         for kind, named in data(topic).items()
         for name, listings in named.items()
@@ -70,7 +71,7 @@ def tree(latin: Language, chinese: bool) -> dict[str, Node]:
     """Return the terms of a text's languages, by first word. English ones are borrowed by all."""
     root, rules = Node(), grammar(latin)
     for concept, listings in concepts().items():
-        meaning = frozenset((concept, concept.partition(".")[0]))
+        meaning = frozenset((concept, intern(concept.partition(".")[0])))
         listed = {*terms(listings.get("en", ""), "en")} - rules.false_friends
         listed.update(terms(listings.get("names", ""), "en"))
         listed.update(terms(listings.get("pt", ""), "pt") if latin == "pt" else ())

@@ -7,6 +7,7 @@ that a word lost in translation seldom decides alone. `tests/bench/fit_weights.p
 from collections.abc import Sequence, Set
 from functools import cache
 from itertools import pairwise, repeat
+from sys import intern
 from typing import NamedTuple
 
 from opsx_routing._words import text_of
@@ -21,14 +22,14 @@ _STOPS = frozenset(".!\n")
 _BASE = 1 << 20
 _HALF = _BASE // 2
 _NOTHING = repeat(0)
+_Stems = str | tuple[str, ...]
 
 
 class Weights(NamedTuple):
     """Each clue's three weights, as one number."""
 
     concepts: dict[str, int]
-    stems: dict[str, int]
-    pairs: dict[tuple[str, ...], int]
+    stems: dict[_Stems, int]
 
 
 def stems_of(words: Sequence[str]) -> list[str]:
@@ -41,11 +42,11 @@ def leads(concepts: Set[str], words: Sequence[str]) -> tuple[int, int, int]:
 
     The unit is a hundredth of the log of the odds.
     """
-    of_concept, of_stem, of_pair = weights()
+    of_concept, of_stem = weights()
     stems = stems_of(words)
     total = sum(map(of_concept.get, concepts, _NOTHING), of_concept[ALWAYS])
-    total += sum(map(of_stem.get, set(stems), _NOTHING))
-    total += sum(map(of_pair.get, set(pairwise(stems)), _NOTHING))
+    said: set[_Stems] = {*stems, *pairwise(stems)}
+    total += sum(map(of_stem.get, said, _NOTHING))
     total, simple = divmod(total + _HALF, _BASE)
     reasoning, hard = divmod(total + _HALF, _BASE)
     return simple - _HALF, hard - _HALF, reasoning
@@ -54,15 +55,15 @@ def leads(concepts: Set[str], words: Sequence[str]) -> tuple[int, int, int]:
 @cache
 def weights() -> Weights:
     """Read the file, which has stems in quotes and concepts bare."""
-    table = Weights({}, {}, {})
+    table = Weights({}, {})
     for line in text_of("weights.txt").splitlines():
         if not line.startswith("#"):
             simple, hard, reasoning, clue = line.split(maxsplit=3)
             weight = int(simple) + _BASE * (int(hard) + _BASE * int(reasoning))
             if clue[0] != '"':
-                table.concepts[clue] = weight
+                table.concepts[intern(clue)] = weight
             elif " " in clue:
-                table.pairs[tuple(clue[1:-1].split())] = weight
+                table.stems[tuple(map(intern, clue[1:-1].split()))] = weight
             else:
-                table.stems[clue[1:-1]] = weight
+                table.stems[intern(clue[1:-1])] = weight
     return table
