@@ -1,7 +1,6 @@
 """What a request asks for: the band that its opening points to, and the rules that overrule it."""
 
 from collections.abc import Set
-from typing import NamedTuple
 
 from opsx_routing._reading import Reading
 from opsx_routing._weights import leads
@@ -19,34 +18,29 @@ _MILD = frozenset({"question", "hazard.rework"})
 _DOUBT = 140
 
 
-class Intent(NamedTuple):
-    """What a request asks for. Mechanical and hard together are a conflict."""
+def intent(reading: Reading, planning: bool) -> tuple[bool, bool, bool]:
+    """Say whether a request is mechanical, whether it is hard, and whether it needs judgement.
 
-    mechanical: bool
-    hard: bool
-    judgement: bool
-
-
-def intent(reading: Reading, planning: bool) -> Intent:
-    """Weigh a request. What follows its opening can only make it harder."""
+    The first two together are a conflict. What follows the opening can only make it harder.
+    """
     opening, rest = reading.opening, reading.rest
     for_simple, for_complex, for_reasoning = leads(opening, reading.words)
     hard_later = "hazard" in rest or ("domain" in rest and "domain" not in opening)
     hard = hard_later or for_complex > 0 or ("hazard" in opening and _MILD.isdisjoint(opening))
     argued_later = "reasoning" in rest and "reasoning" not in opening
     if argued_later or for_reasoning > max(for_simple, for_complex, 0):
-        return Intent(False, hard, True)
+        return False, hard, True
     # A hazard that may be a request of its own: "fix the typo and the deadlock".
     apart = "hazard" in rest or ("hazard" in opening and "also" in opening)
     if apart and "cosmetic" in opening:
-        return Intent(not planning, True, False)
+        return not planning, True, False
     if planning or for_simple <= max(for_complex, 0):
-        return Intent(False, hard, False)
+        return False, hard, False
     if apart or not (STAKES.isdisjoint(opening) or EDITS.isdisjoint(opening)):
-        return Intent(False, True, False)
+        return False, True, False
     if for_simple <= _doubt(opening) or "list" in rest or reading.asks_for_more():
-        return Intent(False, hard, False)
-    return Intent(True, hard_later, False)
+        return False, hard, False
+    return True, hard_later, False
 
 
 def _doubt(opening: Set[str]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
+from operator import itemgetter
 
 from opsx_routing._sieve import sieve
 from opsx_routing._vocabulary import Node, of_kinds, tree
@@ -88,7 +89,7 @@ def find(
             # The words before it may make it part of something else.
             first = max(start - _CONTEXT, 0)
             nearby = _terms([*words[first : end + _CONTEXT], "", ""], roots, skipped)
-            if hidden == _MOST_HIDDEN or any(place == start - first for place, _, _ in nearby):
+            if hidden == _MOST_HIDDEN or start - first in map(itemgetter(0), nearby):
                 found |= term.meaning
             else:
                 hidden += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence, Set
 from functools import cache
-from itertools import compress, count, islice, repeat
+from itertools import compress, count, repeat
 from operator import contains
 
 from opsx_routing._vocabulary import Node, tree
@@ -41,7 +41,7 @@ class Sieve:
         roots, skipped = self._roots, self._skipped
         # Few pairs of words start a term, and sifting them needs no Python loop.
         wanted = map(self._seconds.get, words, repeat(()))
-        for start in compress(count(), map(contains, wanted, islice(words, 1, None))):
+        for start in compress(count(), map(contains, wanted, words[1:])):
             node, at = roots[words[start]], start
             while not node.meaning:
                 at += 1
