@@ -37,6 +37,7 @@ def test_a_request_gets_its_band_in_all_three_languages(row):
         ("Replace foo with bar in notes.txt", "Replace Flask with Django"),
         ("Delete all log files", "Delete all user data"),
         ("Run the migration", "Run the migration in production"),
+        ("Just change the label to UUID", "Just change the primary keys to UUID"),
         ("删掉这个变量", "删掉这个全局变量"),
     ],
 )

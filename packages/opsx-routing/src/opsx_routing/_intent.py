@@ -10,7 +10,7 @@ EDITS = frozenset({"chore", "run", "remove", "change", "add", "move", "make", "r
 #: Signs that something small is wanted. Names and values are none: bug reports are full of them.
 AIMS = EDITS - {"repair"} | {"show", "command", "cosmetic", "lookup", "instead", "asking"}
 #: Signs that a slip would reach past the edit itself.
-STAKES = frozenset({"stake.live", "stake.dependants", "hazard.continuity"})
+STAKES = frozenset({"stake", "hazard.continuity"})
 # With these a hazard is left to the weights: it is only asked about, or may be a small tidy-up.
 _MILD = frozenset({"question", "hazard.rework"})
 

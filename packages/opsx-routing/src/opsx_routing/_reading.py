@@ -11,6 +11,8 @@ from opsx_routing._words import Language, compiled, fold, grammar, has_chinese, 
 
 _OPENING_CHARACTERS = 400
 _SAMPLE = 20
+# More words than this after the opening are taken to add to it, unread. That bounds the time.
+_MOST_LATER = 1_000
 _QUOTE = "quoted_text"
 _LIST_ITEM = r"\n[ \t]{0,8}(\d{1,2})(?:[.)] |、)"
 _QUOTED = r"""["“「«][^"“”「」»\n]{1,80}["”」»]|['‘](?<![a-z0-9]['‘])[^'‘’\n]{1,80}['’](?![a-z])"""
@@ -49,6 +51,8 @@ class Reading(NamedTuple):
         """Say whether what follows the opening adds work, a fault or a condition to it."""
         if not self.later[0]:
             return False
+        if len(self.later[0]) > _MOST_LATER:
+            return True
         orders = opening_of(*self.later)[0] & _NEW_WORK
         return not find(_MORE_WORK, *self.later) | orders <= self.opening
 
