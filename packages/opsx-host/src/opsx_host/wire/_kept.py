@@ -4,6 +4,7 @@ import marshal
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,8 @@ def keeping(file: Path) -> Iterator[Kept]:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return dict(marshal.loads(file.read_bytes()))
+        # Mapped, since fresh memory for a copy costs more than the reading.
+        with file.open("rb") as opened, mmap(opened.fileno(), 0, access=ACCESS_READ) as content:
+            return dict(marshal.loads(content))
     except (OSError, EOFError, ValueError, TypeError):
         return {}
