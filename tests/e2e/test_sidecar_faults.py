@@ -221,10 +221,11 @@ def test_a_damaged_agent_db_is_one_warning(planned_once):
 
 def test_the_sidecar_learns_that_twins_share_a_key_but_not_the_key(planned_once):
     world = planned_once
-    # Real ids would wake omp's own usage endpoints, so the sidecar is given invented twins.
-    use_wrapper(
-        world, "tee -a heard | $SIDECAR | sed -u '1s/zhipu-coding-plan/home/; 1s/zai/abroad/'"
-    )
+    # Real ids would wake omp's own usage endpoints, so the bridge is given invented twins.
+    use_wrapper(world, "tee -a heard | $SIDECAR")
+    settings = world.agent_dir / "opsx" / "plugin" / "bridge" / "install.json"
+    invented = settings.read_text().replace('"zhipu-coding-plan"', '"home"')
+    settings.write_text(invented.replace('"zai"', '"abroad"'))
     keys = {"home": "one-key-for-both", "abroad": "one-key-for-both"}
     world.set_models({"home": ["glm-5.2"], "abroad": ["glm-5.2"]}, keys=keys)
 

@@ -18,6 +18,7 @@ export class Briefing {
   constructor(
     private readonly adapter: Adapter,
     private readonly overrides: Overrides,
+    private readonly twins: string[][],
   ) {}
 
   /**
@@ -76,8 +77,7 @@ export class Briefing {
         effort_chosen:
           hasFlag("--thinking") || adapter.setting(settings, "defaultThinkingLevel").configured(),
       },
-      // Last, so that the rest is gathered while the sidecar starts.
-      same_keys: await sameKeys(ctx, (await sidecar.ready()).compare_keys),
+      same_keys: await sameKeys(ctx, this.twins),
     };
   }
 }

@@ -35,7 +35,9 @@ export async function usageOf(adapter: Adapter, ctx: ExtensionContext): Promise<
 /** Those of `groups` whose providers all resolve to one and the same API key. */
 export async function sameKeys(ctx: ExtensionContext, groups: string[][]): Promise<string[][]> {
   const same: string[][] = [];
-  for (const group of groups) {
+  // Looking for a key that is not there builds the provider's whole catalogue.
+  const hasKey = (provider: string) => ctx.modelRegistry.hasConfiguredAuth({ provider } as Model);
+  for (const group of groups.filter((each) => each.every(hasKey))) {
     const keys = await Promise.all(
       group.map((id) => ctx.modelRegistry.getApiKeyForProvider(id).catch(() => undefined)),
     );

@@ -13,6 +13,8 @@ export interface Install {
   python: string;
   commands: Record<string, string>;
   note_tool: string;
+  /** Groups of providers whose API keys are to be compared. */
+  compare_keys: string[][];
 }
 
 export interface Shared {
@@ -35,7 +37,8 @@ export async function register(
       const isMain = (adapter.agent(ctx)?.kind ?? "main") === "main";
       const parentSession = adapter.parentOf(ctx)?.sessionManager;
       const parent = (parentSession && shared.threads.get(parentSession)) ?? shared.main;
-      thread = new Thread(pi, ctx, adapter, shared.supervisor, isMain ? undefined : parent);
+      const above = isMain ? undefined : parent;
+      thread = new Thread(pi, ctx, adapter, shared.supervisor, above, install.compare_keys);
       shared.threads.set(ctx.sessionManager, thread);
       if (isMain) shared.main = thread;
     }

@@ -1,11 +1,9 @@
 // The messages that cross the sidecar's pipes. Their Python twins are in `opsx_host.session`.
 
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 export interface Hello {
   protocol: number;
-  /** Groups of providers whose API keys are to be compared. */
-  compare_keys: string[][];
 }
 
 export interface Event {

@@ -18,7 +18,7 @@ interface Waiter {
 }
 
 export class Sidecar {
-  readonly #hello: Promise<Hello>;
+  readonly #hello: Promise<void>;
   failure: Error | undefined;
   readonly #child: ChildProcess;
   readonly #waiters = new Map<number, Waiter>();
@@ -50,22 +50,19 @@ export class Sidecar {
     return this.#waiters.has(HELLO_ID);
   }
 
-  ready(): Promise<Hello> {
-    return this.#inTime(this.#hello);
-  }
-
+  /** Requests are answered in order, and wait in the pipe while Python starts. */
   async send(session: string, event: Event): Promise<Effect[]> {
-    await this.ready();
     if (this.failure) throw this.failure;
     const id = ++this.#lastId;
     const reply = this.#expect<{ effects: Effect[] }>(id);
     this.#child.stdin?.write(`${JSON.stringify({ id, session, event })}\n`);
-    return (await this.#inTime(reply)).effects;
+    const [, { effects }] = await this.#inTime(Promise.all([this.#hello, reply]));
+    return effects;
   }
 
-  async #shakeHands(): Promise<Hello> {
+  async #shakeHands(): Promise<void> {
     const hello = await this.#expect<Hello>(HELLO_ID);
-    if (hello.protocol === PROTOCOL) return hello;
+    if (hello.protocol === PROTOCOL) return;
     throw this.#fail(`it speaks protocol ${hello.protocol}, the bridge ${PROTOCOL}`);
   }
 

@@ -40,10 +40,6 @@ export class Supervisor {
     return undefined;
   }
 
-  get starting(): boolean {
-    return this.#sidecar.starting;
-  }
-
   get notice(): string {
     return down(this.#sidecar.failure);
   }

@@ -59,10 +59,11 @@ export class Thread {
     readonly adapter: Adapter,
     readonly supervisor: Supervisor,
     private readonly parent: Thread | undefined,
+    twins: string[][],
   ) {
     this.root = parent?.root ?? this;
     this.#overrides = new Overrides(adapter, adapter.settings(ctx));
-    this.briefing = parent?.briefing ?? new Briefing(adapter, this.#overrides);
+    this.briefing = parent?.briefing ?? new Briefing(adapter, this.#overrides, twins);
     this.meter = new Meter(adapter);
     this.frame = new Frame(adapter);
     this.latch = parent?.latch ?? new Latch(pi);
@@ -84,11 +85,7 @@ export class Thread {
     this.frame.restart();
     if (!this.parent) this.latch.restore(this.ctx);
     if (this.#introduced) this.#introduced.stale = true;
-    if (!this.parent) {
-      this.#firstUsage = this.refreshUsage();
-      // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
-      if (this.supervisor.starting) this.#attempt(() => this.ctx.getContextUsage());
-    }
+    if (!this.parent) this.#firstUsage = this.refreshUsage();
     await this.#run((sidecar) => this.#introduce(sidecar));
     if (!this.parent && this.ctx.hasUI) await this.send({ type: "lull" });
   }
@@ -190,20 +187,24 @@ export class Thread {
     if (previous) await sidecar.send(previous, { type: "end" });
     if (parent) await parent.#introduce(sidecar);
     await this.#firstUsage;
-    await sidecar.send(this.id, await this.briefing.event(this.root.ctx, sidecar));
+    const briefed = sidecar.send(this.id, await this.briefing.event(this.root.ctx, sidecar));
+    briefed.catch(() => {});
     for (const name of parent ? [] : this.#unsent.waiting()) {
       await this.#unsent
         .deliver(name, sidecar)
         .catch((error) => this.pi.logger.warn(`opsx: ${error}`));
     }
-    await this.#exchange(sidecar, this.#opening());
-    await this.#exchange(sidecar, {
+    const start = {
       type: "start",
       reason: this.#reason ?? "restart",
       has_history: ctx.sessionManager.getBranch().some((entry) => entry.type === "message"),
       skills: adapter.skills(ctx),
       model: nameOf(adapter.model(ctx)),
-    });
+    };
+    const replies = [this.#opening(), start].map((event) => this.#exchange(sidecar, event));
+    // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
+    if (!parent && sidecar.starting) setImmediate(() => this.#attempt(() => ctx.getContextUsage()));
+    await Promise.all([briefed, ...replies]);
     this.#reason = undefined;
   }
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+from opsx_catalog import TWINS
 from opsx_host import __version__, omp
 from opsx_host.files import replace
 from opsx_host.places import Places, shipped
@@ -110,9 +111,13 @@ def _files() -> dict[str, bytes]:
 
 def _settings(voice: Voice) -> bytes:
     commands = {name: voice.say(f"doctor.command_{name}") for name in _COMMANDS}
-    return json.dumps(
-        {"python": sys.executable, "commands": commands, "note_tool": prompt("note_tool")}, indent=2
-    ).encode()
+    settings = {
+        "python": sys.executable,
+        "commands": commands,
+        "note_tool": prompt("note_tool"),
+        "compare_keys": TWINS,
+    }
+    return json.dumps(settings, indent=2).encode()
 
 
 def _read(folder: Path) -> dict[str, bytes]:

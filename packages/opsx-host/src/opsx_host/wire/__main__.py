@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 from opsx_host.wire._quick_start import quick_imports
@@ -28,6 +29,9 @@ with quick_imports():
 
     load_messages("choices", "doctor", "picking", "workflow")
     prompt("orchestrator")
+    # Loaded on demand elsewhere, but every start reads opsx.yml.
+    import_module("opsx_config._yaml")
+    import_module("encodings.utf_8_sig")
 
 plugin = Plugin(time.time, lambda places, tell: open_steady(places, os.environ, tell))
 with closing(plugin):

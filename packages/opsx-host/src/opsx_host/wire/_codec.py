@@ -8,12 +8,12 @@ from typing import get_args
 import attrs
 import cattrs
 
-from opsx_catalog import TWINS, HostModel, UsageReport, read_models, read_usage
+from opsx_catalog import HostModel, UsageReport, read_models, read_usage
 from opsx_host.session.effects import Effect
 from opsx_host.session.events import Event, Use
 
 #: Changes whenever an installed bridge could no longer talk to this sidecar.
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class WireError(ValueError):
@@ -55,7 +55,7 @@ _converter.get_structure_hook(Use)
 
 def hello() -> bytes:
     """Give the handshake."""
-    return _line({"id": 0, "protocol": PROTOCOL, "compare_keys": TWINS})
+    return _line({"id": 0, "protocol": PROTOCOL})
 
 
 def decode(line: bytes) -> Envelope:

@@ -30,8 +30,8 @@ _CHECKED = (3, 15)
 
 # Imported on the way, but used by no ordinary start.
 _RARE = (
-    *("ast", "base64", "bz2", "csv", "difflib", "getopt", "html", "locale", "lzma", "shutil"),
-    *("tempfile", "textwrap", "tokenize", "traceback", "zlib"),
+    *("ast", "base64", "bz2", "csv", "difflib", "getopt", "html", "locale", "lzma"),
+    *("textwrap", "tokenize", "traceback", "zlib"),
 )
 
 
