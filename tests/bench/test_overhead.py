@@ -18,7 +18,7 @@ import pytest
 from harness import Usage, call, say
 from harness.changes import NAME, add_change, commit
 
-STARTS = 40
+STARTS = 100
 ROUNDS = 16
 TURNS = 15
 # omp pauses for 20 ms if 50 have passed since it last did. Any real model takes longer than that;
