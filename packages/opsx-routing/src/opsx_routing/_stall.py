@@ -8,6 +8,11 @@ import attrs
 _WAITS = frozenset({"hub", "wait"})
 
 
+def _positive(_watch: object, field: "attrs.Attribute[int]", value: int) -> None:
+    if value < 1:
+        raise ValueError(f"'{field.name}' must be >= 1: {value}")
+
+
 @attrs.frozen
 class _Call:
     tool: str
@@ -20,8 +25,8 @@ class _Call:
 class StallWatch:
     """The last `window` calls of one thread. Arguments and outputs are opaque digests."""
 
-    window: int = attrs.field(default=6, validator=attrs.validators.ge(1))
-    threshold: int = attrs.field(default=3, validator=attrs.validators.ge(1))
+    window: int = attrs.field(default=6, validator=_positive)
+    threshold: int = attrs.field(default=3, validator=_positive)
     _calls: tuple[_Call, ...] = attrs.field(default=(), alias="calls", kw_only=True)
 
     def saw(self, tool: str, arguments: str, output: str, failed: bool) -> "StallWatch":

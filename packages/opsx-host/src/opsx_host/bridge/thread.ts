@@ -202,8 +202,9 @@ export class Thread {
       model: nameOf(adapter.model(ctx)),
     };
     const replies = [this.#opening(), start].map((event) => this.#exchange(sidecar, event));
-    // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
-    if (!parent && sidecar.starting) setImmediate(() => this.#attempt(() => ctx.getContextUsage()));
+    // omp would otherwise sit idle until Python is up.
+    if (!parent && sidecar.starting)
+      setImmediate(() => this.#attempt(() => adapter.loadTokenizer(ctx)));
     await Promise.all([briefed, ...replies]);
     this.#reason = undefined;
   }

@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -31,7 +32,7 @@ _CHECKED = (3, 15)
 # Imported on the way, but used by no ordinary start.
 _RARE = (
     *("ast", "base64", "bz2", "csv", "difflib", "getopt", "html", "locale", "lzma"),
-    *("textwrap", "tokenize", "traceback", "zlib"),
+    *("textwrap", "tokenize", "traceback", "zlib", "attr.validators", "attrs.validators"),
 )
 
 
@@ -48,6 +49,7 @@ def quick_imports(file: Path = FILE) -> Iterator[None]:
             stack.enter_context(_patterns(kept))
         stack.enter_context(_methods(kept))
         stack.enter_context(_tables(kept))
+        stack.enter_context(_classes())
         yield
     gc.freeze()
     gc.enable()
@@ -94,6 +96,12 @@ def _methods(kept: Kept) -> AbstractContextManager[None]:
         return kept(name + salt.sub("", source), lambda: real(source, name, *rest))
 
     return _replacing(builtins, "compile", compile_once)
+
+
+def _classes() -> AbstractContextManager[None]:
+    # For slots, attrs builds every class twice.
+    attrs = import_module("attrs")
+    return _replacing(attrs, "frozen", partial(attrs.frozen, slots=False))
 
 
 def _tables(kept: Kept) -> AbstractContextManager[None]:
