@@ -79,6 +79,25 @@ def test_a_plugin_that_is_loaded_twice_has_one_sidecar(planned):
     assert rpc.stderr.count("planner →") == 1
 
 
+def test_a_command_without_a_session_exits_and_leaves_no_sidecar(planned):
+    use_wrapper(planned, "touch started; exec $SIDECAR")
+
+    assert planned.run("omp", "models", "--json").json()["models"]
+
+    assert (planned.root / "started").exists()
+    assert planned.processes() == {}
+
+
+def test_messages_larger_than_a_pipe_cross_whole(planned_once):
+    word = "水獭" * 60_000
+
+    with planned_once.rpc() as rpc:
+        rpc.prompt(f"/pick-model {word}")
+
+    [refusal] = rpc.notices
+    assert word in refusal
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "hung"])
 def test_a_sidecar_that_fails_in_mid_turn_loses_no_tool_call_and_no_cost(planned, how):
     def strike(request):

@@ -139,7 +139,8 @@ class Omp:
         elif reason == "restart":
             self.plugin = self._new_plugin()
         self._open(session, memory=self.memory)
-        return self.send(events.Start(reason, has_history, self.model.get(session)), session)
+        effects = self.send(events.Start(reason, has_history, self.model.get(session)), session)
+        return effects + self.send(events.Launched(), session) if reason == "start" else effects
 
     def spawn(self, agent, card="", *, model=None, session=None, parent=MAIN):
         """Start a subagent, on its parent's model unless one is given. Returns its session."""

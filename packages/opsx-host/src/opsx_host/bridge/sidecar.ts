@@ -1,8 +1,5 @@
 // One run of the Python sidecar: its process, its handshake, and requests matched to replies.
 
-import { type ChildProcess, spawn } from "node:child_process";
-import type { Socket } from "node:net";
-import { createInterface } from "node:readline";
 import { type Effect, type Event, type Hello, PROTOCOL } from "./protocol";
 import { environment } from "./secrets";
 
@@ -20,30 +17,15 @@ interface Waiter {
 export class Sidecar {
   readonly #hello: Promise<void>;
   failure: Error | undefined;
-  readonly #child: ChildProcess;
+  #child: Bun.PipedSubprocess | undefined;
   readonly #waiters = new Map<number, Waiter>();
-  readonly #kill = () => void this.#child.kill("SIGKILL");
+  readonly #kill = () => void this.#child?.kill("SIGKILL");
   #lastId = HELLO_ID;
 
   constructor(python: string, log: (line: string) => void) {
-    const child = spawn(python, ["-I", "-m", "opsx_host.wire"], {
-      windowsHide: true,
-      // Its own session keeps Ctrl-C from it, and on Linux gives it a fair share of the CPU.
-      detached: process.platform !== "win32",
-      env: { GLIBC_TUNABLES: HUGE_PAGES, ...environment() },
-    });
-    this.#child = child;
-    child.on("error", (error) => this.#fail(error.message));
-    child.on("close", (code, signal) => this.#fail(`it exited with ${signal ?? code}`));
-    child.stdin.on("error", (error) => this.#fail(error.message));
-    createInterface({ input: child.stdout }).on("line", (line) => this.#receive(line));
-    createInterface({ input: child.stderr }).on("line", log);
-    // Commands such as `omp models` load extensions too, and must still be able to exit.
-    child.unref();
-    for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Socket).unref?.();
-    process.once("exit", this.#kill);
     this.#hello = this.#shakeHands();
     this.#hello.catch(() => {});
+    this.#run(python, log).catch((error) => this.#fail(error.message));
   }
 
   get starting(): boolean {
@@ -55,9 +37,36 @@ export class Sidecar {
     if (this.failure) throw this.failure;
     const id = ++this.#lastId;
     const reply = this.#expect<{ effects: Effect[] }>(id);
-    this.#child.stdin?.write(`${JSON.stringify({ id, session, event })}\n`);
+    this.#write(JSON.stringify({ id, session, event })).catch((error) => this.#fail(error.message));
     const [, { effects }] = await this.#inTime(Promise.all([this.#hello, reply]));
     return effects;
+  }
+
+  async #run(python: string, log: (line: string) => void): Promise<void> {
+    // Bun's own call starts several milliseconds sooner than Node's.
+    const child = Bun.spawn([python, "-I", "-m", "opsx_host.wire"], {
+      stdio: ["pipe", "pipe", "pipe"],
+      windowsHide: true,
+      // Its own session keeps Ctrl-C from it, and on Linux gives it a fair share of the CPU.
+      detached: process.platform !== "win32",
+      env: { GLIBC_TUNABLES: HUGE_PAGES, ...environment() },
+    });
+    this.#child = child;
+    // Commands such as `omp models` load extensions too, and must still be able to exit.
+    // This covers the pipes only if it comes before they are read.
+    child.unref();
+    process.once("exit", this.#kill);
+    await Promise.all([
+      eachLine(child.stdout, (line) => this.#receive(line)),
+      eachLine(child.stderr, log),
+      child.exited,
+    ]);
+    this.#fail(`it exited with ${child.signalCode ?? child.exitCode}`);
+  }
+
+  async #write(line: string): Promise<void> {
+    const input = this.#child?.stdin;
+    await Promise.all([input?.write(`${line}\n`), input?.flush()]);
   }
 
   async #shakeHands(): Promise<void> {
@@ -95,4 +104,15 @@ export class Sidecar {
     this.#waiters.clear();
     return this.failure;
   }
+}
+
+async function eachLine(pipe: ReadableStream, take: (line: string) => void): Promise<void> {
+  const decoder = new TextDecoder();
+  let rest = "";
+  for await (const chunk of pipe) {
+    const lines = (rest + decoder.decode(chunk, { stream: true })).split("\n");
+    rest = lines.pop() ?? "";
+    lines.forEach(take);
+  }
+  if (rest) take(rest);
 }

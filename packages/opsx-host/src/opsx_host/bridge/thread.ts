@@ -198,10 +198,11 @@ export class Thread {
       type: "start",
       reason: this.#reason ?? "restart",
       has_history: ctx.sessionManager.getBranch().some((entry) => entry.type === "message"),
-      skills: adapter.skills(ctx),
       model: nameOf(adapter.model(ctx)),
     };
     const replies = [this.#opening(), start].map((event) => this.#exchange(sidecar, event));
+    if (!parent && start.reason === "start")
+      this.#exchange(sidecar, { type: "launched", skills: adapter.skills(ctx) }).catch(() => {});
     // omp would otherwise sit idle until Python is up.
     if (!parent && sidecar.starting)
       setImmediate(() => this.#attempt(() => adapter.loadTokenizer(ctx)));

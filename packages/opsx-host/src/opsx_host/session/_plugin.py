@@ -39,12 +39,8 @@ def _on_failed(thread: Thread, event: events.Failed) -> Effects:
 
 _HANDLERS: Mapping[type, Sequence[_Handler]] = {
     events.Open: (_dispatch.on_open,),
-    events.Start: (
-        _autoselect.on_start,
-        _dispatch.on_start,
-        _upkeep.on_start,
-        _upkeep.check_sources,
-    ),
+    events.Start: (_autoselect.on_start, _dispatch.on_start, _upkeep.check_sources),
+    events.Launched: (_upkeep.on_launched,),
     events.Prompt: (_focus.on_prompt, _routing.on_prompt, _briefing.on_prompt),
     events.Request: (_gates.on_request, _failover.on_request),
     events.Used: (_meter.on_used,),

@@ -3,14 +3,12 @@
 from opsx_host import install
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Log
-from opsx_host.session.events import Start
+from opsx_host.session.events import Launched
 from opsx_render import Notice
 
 
-def on_start(thread: Thread, event: Start) -> Effects:
+def on_launched(thread: Thread, event: Launched) -> Effects:
     """Report a broken OpenSpec set-up with its fix, and bring our copied files up to date."""
-    if thread.parent or event.reason != "start":
-        return
     desk = thread.desk
     if desk.bench.project:
         for check in install.check_openspec(desk.places.cwd, event.skills):
@@ -21,6 +19,8 @@ def on_start(thread: Thread, event: Start) -> Effects:
         yield from desk.warn(Notice("workflow.plugin_refreshed"))
     if files := install.refresh_agents(desk.places.cwd):
         yield Log(desk.voice.say("workflow.agents_refreshed", files=files))
+    # The first question connects to the ledger, for which the first prompt would otherwise wait.
+    desk.bench.store.standing(thread.item)
 
 
 def check_sources(thread: Thread, event: object) -> Effects:

@@ -80,6 +80,12 @@ class Start:
     reason: Literal["start", "new", "resume", "fork", "restart"] = "start"
     has_history: bool = False
     model: str | None = None
+
+
+@attrs.frozen
+class Launched:
+    """omp's first main session has had its `Start`. Nobody waits for this."""
+
     skills: tuple[str, ...] | None = None
 
 
@@ -253,6 +259,7 @@ Event = (
     Open
     | Facts
     | Start
+    | Launched
     | Prompt
     | Request
     | Used

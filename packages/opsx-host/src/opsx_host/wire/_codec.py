@@ -48,7 +48,7 @@ _converter.register_structure_hook_func(
     lambda kind: kind == tuple[UsageReport, ...], lambda reports, _: read_usage(reports)
 )
 # The readers that every session needs are made while omp is still starting.
-for _first in ("facts", "open", "start", "prompt", "request", "used", "response", "idle", "end"):
+for _first in ("facts", "open", "start", "launched", "prompt", "request", "used", "response"):
     _converter.get_structure_hook(_EVENTS[_first])
 _converter.get_structure_hook(Use)
 
