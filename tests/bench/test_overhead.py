@@ -22,7 +22,8 @@ STARTS = 100
 ROUNDS = 16
 TURNS = 15
 # omp pauses for 20 ms if 50 have passed since it last did. Any real model takes longer than that;
-# an instant one would split turns into two kinds, and the median would jump between them.
+# an instant one would split runs and turns into two kinds, and the median would jump between them.
+# The model's time is taken off again, so it does not dilute a ratio.
 THINKING = 0.06
 WARM = Usage(input=100, output=50, cache_read=5000)
 MODEL = "plan/glm-5.2"
@@ -39,10 +40,10 @@ def pair(omp, make_world):
     return bare, omp
 
 
-def stamping(times, step, thinking=0):
+def stamping(times, step):
     def answer(request):
         times.append(time.perf_counter())
-        time.sleep(thinking)
+        time.sleep(THINKING)
         return step
 
     return answer
@@ -55,7 +56,7 @@ def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
             times = [time.perf_counter()]
             world.server.on().reply(stamping(times, say("ok")))
             result = world.prompt(f"work on {NAME}").check()
-            mine.append((times[1] - times[0], time.perf_counter() - times[0]))
+            mine.append((times[1] - times[0], time.perf_counter() - times[0] - THINKING))
             assert "sidecar" not in result.stderr
 
     # The first pair fills caches. A machine's speed drifts, so each run is set against its twin.
@@ -79,9 +80,7 @@ def test_a_turn_takes_at_most_5_ms_longer(pair, kilobytes, capsys):
             for world, rpc, mine in zip(pair, (first, second), gaps, strict=True):
                 times, paths = [], [f"notes/{round}-{turn}.txt" for turn in range(TURNS)]
                 steps = [call("read", path=str(world.write(p, p)), usage=WARM) for p in paths]
-                world.server.on().reply(
-                    *(stamping(times, s, THINKING) for s in [*steps, say("ok")])
-                )
+                world.server.on().reply(*(stamping(times, s) for s in [*steps, say("ok")]))
                 rpc.prompt(f"work on {NAME}")
                 mine.append(
                     1000 * (statistics.median(map(operator.sub, times[1:], times)) - THINKING)
