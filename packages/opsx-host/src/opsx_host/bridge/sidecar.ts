@@ -6,8 +6,6 @@ import { environment } from "./secrets";
 // omp gives a handler 30 s, and blocks the tool if a `tool_call` handler overruns.
 const PATIENCE_MS = 10_000;
 const HELLO_ID = 0;
-// Page faults are a sixth of Python's start in a virtual machine. Only glibc reads this.
-const HUGE_PAGES = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432";
 
 interface Waiter {
   resolve(reply: unknown): void;
@@ -49,7 +47,7 @@ export class Sidecar {
       windowsHide: true,
       // Its own session keeps Ctrl-C from it, and on Linux gives it a fair share of the CPU.
       detached: process.platform !== "win32",
-      env: { GLIBC_TUNABLES: HUGE_PAGES, ...environment() },
+      env: environment(),
     });
     this.#child = child;
     // Commands such as `omp models` load extensions too, and must still be able to exit.
