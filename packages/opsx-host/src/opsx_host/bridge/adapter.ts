@@ -140,11 +140,6 @@ export class Adapter {
     agent?.setSystemPrompt(revise(agent.state.systemPrompt));
   }
 
-  /** omp loads its tokenizer at the first count, which it makes before the first request. */
-  loadTokenizer(ctx: ExtensionContext): void {
-    this.agent(ctx)?.session?.agent.tokenizer.countTokens("a");
-  }
-
   skills(ctx: ExtensionContext): string[] | null {
     return this.agent(ctx)?.session?.skills.map((skill) => skill.name) ?? null;
   }

@@ -42,7 +42,8 @@ export async function apply(effect: Effect, target: Target): Promise<void> {
     case "notify":
       return notify(screen, effect.text, effect.level);
     case "log":
-      pi.logger.info(effect.text);
+      // Nothing waits for the log file, so it is written when omp next pauses.
+      setImmediate(() => pi.logger.info(effect.text));
       if (screen.mode !== "tui") process.stderr.write(`${effect.text}\n`);
       return;
     case "show_widget":

@@ -203,9 +203,8 @@ export class Thread {
     const replies = [this.#opening(), start].map((event) => this.#exchange(sidecar, event));
     if (!parent && start.reason === "start")
       this.#exchange(sidecar, { type: "launched", skills: adapter.skills(ctx) }).catch(() => {});
-    // omp would otherwise sit idle until Python is up.
-    if (!parent && sidecar.starting)
-      setImmediate(() => this.#attempt(() => adapter.loadTokenizer(ctx)));
+    // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
+    if (!parent && sidecar.starting) setImmediate(() => this.#attempt(() => ctx.getContextUsage()));
     await Promise.all([briefed, ...replies]);
     this.#reason = undefined;
   }
