@@ -19,7 +19,9 @@ from harness import Usage, call, say
 from harness.changes import NAME, add_change, commit
 
 STARTS = 100
-ROUNDS = 16
+# Two bare omps can differ by 2 ms a turn for as long as they run.
+SESSIONS = 5
+ROUNDS = 6
 TURNS = 15
 # omp pauses for 20 ms if 50 have passed since it last did. Any real model takes longer than that;
 # an instant one would split runs and turns into two kinds, and the median would jump between them.
@@ -69,23 +71,27 @@ def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
     assert max(ratios) <= 1.10
 
 
+def turn_of(world, rpc, folder):
+    """The median milliseconds from an answer to the next request, over one run."""
+    times, paths = [], [f"{folder}/{turn}.txt" for turn in range(TURNS)]
+    steps = [call("read", path=str(world.write(p, p)), usage=WARM) for p in paths]
+    world.server.on().reply(*(stamping(times, step) for step in [*steps, say("ok")]))
+    rpc.prompt(f"work on {NAME}")
+    world.server.requests.clear()
+    return 1000 * (statistics.median(map(operator.sub, times[1:], times)) - THINKING)
+
+
 @pytest.mark.parametrize("kilobytes", [0, 1000])
 def test_a_turn_takes_at_most_5_ms_longer(pair, kilobytes, capsys):
     gaps = [], []
-    with pair[0].rpc() as first, pair[1].rpc() as second:
-        for rpc in (first, second):
-            for _ in range(kilobytes // 20):
-                rpc.prompt("an otter " * 2222)
-        for round in range(ROUNDS):
-            for world, rpc, mine in zip(pair, (first, second), gaps, strict=True):
-                times, paths = [], [f"notes/{round}-{turn}.txt" for turn in range(TURNS)]
-                steps = [call("read", path=str(world.write(p, p)), usage=WARM) for p in paths]
-                world.server.on().reply(*(stamping(times, s) for s in [*steps, say("ok")]))
-                rpc.prompt(f"work on {NAME}")
-                mine.append(
-                    1000 * (statistics.median(map(operator.sub, times[1:], times)) - THINKING)
-                )
-                world.server.requests.clear()
+    for _ in range(SESSIONS):
+        with pair[0].rpc() as first, pair[1].rpc() as second:
+            for rpc in (first, second):
+                for _ in range(kilobytes // 20):
+                    rpc.prompt("an otter " * 2222)
+            for round in range(ROUNDS):
+                for world, rpc, mine in zip(pair, (first, second), gaps, strict=True):
+                    mine.append(turn_of(world, rpc, f"notes/{round}"))
 
     bare, added = statistics.median(gaps[0]), statistics.median(map(operator.sub, *gaps[::-1]))
     with capsys.disabled():
