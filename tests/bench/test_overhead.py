@@ -6,6 +6,7 @@ without the plugin alternate, in an OpenSpec project with an active change.
 
 import itertools
 import json
+import math
 import operator
 import statistics
 import subprocess
@@ -18,7 +19,8 @@ import pytest
 from harness import Usage, call, say
 from harness.changes import NAME, add_change, commit
 
-STARTS = 100
+# Single starts vary by a tenth or more, which is as much as the target allows.
+STARTS = 256
 # Two bare omps can differ by 2 ms a turn for as long as they run.
 SESSIONS = 5
 ROUNDS = 6
@@ -53,8 +55,8 @@ def stamping(times, step):
 
 def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
     runs = [], []
-    for _ in range(STARTS + 1):
-        for world, mine in zip(pair, runs, strict=True):
+    for start in range(STARTS + 1):
+        for world, mine in list(zip(pair, runs, strict=True))[:: (-1) ** start]:
             times = [time.perf_counter()]
             world.server.on().reply(stamping(times, say("ok")))
             result = world.prompt(f"work on {NAME}").check()
@@ -65,9 +67,12 @@ def test_start_up_takes_at_most_a_tenth_longer(pair, capsys):
     bare, ours = (list(zip(*mine[1:], strict=True)) for mine in runs)
     ratios = []
     for name, theirs, mine in zip(("first request", "whole run"), bare, ours, strict=True):
-        ratios.append(statistics.median(map(operator.truediv, mine, theirs)))
+        each = sorted(map(operator.truediv, mine, theirs))
+        ratios.append(statistics.median(each))
+        low, high = (each[STARTS // 2 + side * math.isqrt(STARTS)] for side in (-1, 1))
         with capsys.disabled():
             print(f"\n{name}: bare {statistics.median(theirs):.3f} s, {ratios[-1]:.3f}x", end="")
+            print(f" (95% interval {low:.3f} to {high:.3f})", end="")
     assert max(ratios) <= 1.10
 
 
