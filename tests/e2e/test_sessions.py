@@ -130,3 +130,19 @@ def test_isolated_agents_are_guarded_in_their_own_copy(planned_once):
 
     assert "Successfully wrote" in requests_of(world, "planner")[1].last
     assert "the coder may only tick boxes" in requests_of(world, "coder")[1].last
+
+
+def test_a_long_session_leaves_no_ledger_log_for_the_next_start_to_replay(planned):
+    world = add_change(planned)
+    log = world.agent_dir / "opsx" / "ledger.db-wal"
+
+    with world.rpc() as rpc:
+        for turns in range(1, 101):
+            world.server.on().reply(say("ok", usage=ONE_CENT))
+            rpc.prompt(f"work on {NAME}, step {turns}")
+            if log.exists() and log.stat().st_size > 2**20:
+                break
+        assert turns < 100
+
+    assert not log.exists()
+    assert spend(world)["total"]["calls"] == turns

@@ -1,13 +1,13 @@
 """A ledger in a SQLite file."""
 
 import errno
-import secrets
 import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from random import SystemRandom
 
 from opsx_host.ledger._schema import TOUCH, Row, check_version, tables
 from opsx_host.ledger.port import LedgerError
@@ -23,6 +23,15 @@ _CAUSES = {
     sqlite3.SQLITE_ERROR: "damaged",
 }
 _OS_CAUSES = {errno.ENOSPC: "full", errno.EACCES: "read_only", errno.EROFS: "read_only"}
+_LONG_LOG = 2**20
+
+
+def has_long_log(path: Path) -> bool:
+    """Tell whether the next process to open this file would be slow to replay its log."""
+    try:
+        return Path(f"{path}-wal").stat().st_size > _LONG_LOG
+    except OSError:
+        return False
 
 
 class Sqlite:
@@ -36,7 +45,7 @@ class Sqlite:
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._identity: int | None = None
-        self._owner = secrets.randbits(62)
+        self._owner = SystemRandom().getrandbits(62)
         self._proof: sqlite3.Connection | None = None
 
     @contextmanager
@@ -108,7 +117,7 @@ class Sqlite:
                 self._proof.close()
                 with suppress(OSError):
                     (self._owners / str(self._owner)).unlink()
-            self._owner, self._proof = secrets.randbits(62), None
+            self._owner, self._proof = SystemRandom().getrandbits(62), None
 
     @property
     def _owners(self) -> Path:

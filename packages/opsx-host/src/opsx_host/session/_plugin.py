@@ -59,7 +59,7 @@ _HANDLERS: Mapping[type, Sequence[_Handler]] = {
     events.Yielded: (_reports.on_yielded,),
     events.Note: (_tools.on_note,),
     events.Idle: (_gates.on_rest, _failover.on_idle, _autoselect.on_idle, _screen.on_idle),
-    events.End: (_gates.on_rest,),
+    events.End: (_gates.on_rest, _upkeep.on_end),
     events.Command: (_commands.on_command,),
     events.Complete: (_commands.on_complete,),
     events.Failed: (_on_failed,),

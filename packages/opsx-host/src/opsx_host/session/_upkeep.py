@@ -1,9 +1,10 @@
-"""What a main session checks and mends when it starts."""
+"""What a main session checks and mends when it starts, and tidies when it ends."""
 
 from opsx_host import install
+from opsx_host.ledger import has_long_log
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Log
-from opsx_host.session.events import Launched
+from opsx_host.session.events import End, Launched
 from opsx_render import Notice
 
 
@@ -30,3 +31,15 @@ def check_sources(thread: Thread, event: object) -> Effects:
         yield from desk.warn_once(Notice("picking.usage_late"))
     for path in desk.process.damaged:
         yield from desk.warn_once(Notice("picking.speeds_damaged", path=path))
+
+
+def on_end(thread: Thread, event: End) -> Effects:
+    """Close the ledger after the last session, if its log has grown long.
+
+    omp kills the sidecar on exit, and only closing empties the log. That waits for the disk, so a
+    short log is left as it is.
+    """
+    process = thread.desk.process
+    if len(process.threads) == 1 and has_long_log(thread.desk.places.ledger):
+        process.close()
+    yield from ()
