@@ -201,12 +201,16 @@ export class Thread {
       model: nameOf(adapter.model(ctx)),
     };
     const replies = [this.#opening(), start].map((event) => this.#exchange(sidecar, event));
-    if (!parent && start.reason === "start")
+    const launching = !parent && start.reason === "start";
+    if (launching)
       this.#exchange(sidecar, { type: "launched", skills: adapter.skills(ctx) }).catch(() => {});
-    // omp loads its tokenizer at the first count, and would otherwise sit idle until Python is up.
-    if (!parent && sidecar.starting) setImmediate(() => this.#attempt(() => ctx.getContextUsage()));
+    // omp loads a model's tokenizer at the first count. Let it do so when it would only be waiting:
+    // for Python to come up, and then, on the selected model, for the answer to `launched`.
+    const count = () => this.#attempt(() => ctx.getContextUsage());
+    if (launching && sidecar.starting) setImmediate(count);
     await Promise.all([briefed, ...replies]);
     this.#reason = undefined;
+    if (launching) count();
   }
 
   #opening(): Event {

@@ -33,8 +33,8 @@ _CHECKED = (3, 15)
 _RARE = (
     *("ast", "base64", "bz2", "csv", "difflib", "getopt", "html", "locale", "lzma"),
     *("textwrap", "tokenize", "traceback", "zlib", "attr.validators", "attrs.validators"),
-    # These are first used once omp has its selection.
-    *("hashlib", "secrets", "shutil", "tempfile"),
+    # This one is first used once omp has its selection.
+    "hashlib",
 )
 
 
