@@ -1,6 +1,5 @@
 """A ledger on a PostgreSQL server."""
 
-import secrets
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from opsx_host.ledger._address import Address
-from opsx_host.ledger._schema import TOUCH, Row, check_version, tables
+from opsx_host.ledger._schema import TOUCH, Row, check_version, new_owner, tables
 from opsx_host.ledger.port import LedgerError
 
 # The first half of our two-part advisory keys. The second is a work item's bucket, or -1.
@@ -89,7 +88,7 @@ class Postgres:
     def claim(self) -> int:
         """Take a lock that the server drops when this session ends."""
         if self._owner is None:
-            owner = secrets.randbits(62)
+            owner = new_owner()
             self.run("SELECT pg_advisory_lock(?)", (owner,))
             self._owner = owner
         return self._owner

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
+from random import SystemRandom
 from typing import Any, Protocol
 
 from opsx_host.ledger._entries import SUMS
@@ -50,6 +51,11 @@ class Database(Protocol):
 
     def close(self) -> None:
         """Disconnect. The next transaction connects again."""
+
+
+def new_owner() -> int:
+    """Draw an owner's number as `secrets` would, whose imports would slow the sidecar's start."""
+    return SystemRandom().getrandbits(62)
 
 
 def tables(serial: str, keyed: str = "") -> list[str]:

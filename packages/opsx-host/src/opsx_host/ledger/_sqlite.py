@@ -7,9 +7,8 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from random import SystemRandom
 
-from opsx_host.ledger._schema import TOUCH, Row, check_version, tables
+from opsx_host.ledger._schema import TOUCH, Row, check_version, new_owner, tables
 from opsx_host.ledger.port import LedgerError
 
 _CAUSES = {
@@ -45,7 +44,7 @@ class Sqlite:
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._identity: int | None = None
-        self._owner = SystemRandom().getrandbits(62)
+        self._owner = new_owner()
         self._proof: sqlite3.Connection | None = None
 
     @contextmanager
@@ -117,7 +116,7 @@ class Sqlite:
                 self._proof.close()
                 with suppress(OSError):
                     (self._owners / str(self._owner)).unlink()
-            self._owner, self._proof = SystemRandom().getrandbits(62), None
+            self._owner, self._proof = new_owner(), None
 
     @property
     def _owners(self) -> Path:
