@@ -1,6 +1,8 @@
 """What omp can do to a session in mid-change: rewind, move, clone, park and revive it."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 from harness import call, say, task
 from harness.changes import (
@@ -132,17 +134,40 @@ def test_isolated_agents_are_guarded_in_their_own_copy(planned_once):
     assert "the coder may only tick boxes" in requests_of(world, "coder")[1].last
 
 
+def lengthen(log, world, rpc):
+    """Take turns of one cent until the ledger's log is long, and count them."""
+    for turns in range(1, 101):
+        world.server.on().reply(say("ok", usage=ONE_CENT))
+        rpc.prompt(f"work on {NAME}, step {turns}")
+        if log.exists() and log.stat().st_size > 2**20:
+            break
+    assert turns < 100
+    return turns
+
+
 def test_a_long_session_leaves_no_ledger_log_for_the_next_start_to_replay(planned):
     world = add_change(planned)
     log = world.agent_dir / "opsx" / "ledger.db-wal"
 
     with world.rpc() as rpc:
-        for turns in range(1, 101):
-            world.server.on().reply(say("ok", usage=ONE_CENT))
-            rpc.prompt(f"work on {NAME}, step {turns}")
-            if log.exists() and log.stat().st_size > 2**20:
-                break
-        assert turns < 100
+        turns = lengthen(log, world, rpc)
 
     assert not log.exists()
     assert spend(world)["total"]["calls"] == turns
+
+
+def test_a_new_session_books_into_the_ledger_that_a_long_one_closed(planned):
+    world = add_change(planned)
+    log = world.agent_dir / "opsx" / "ledger.db-wal"
+
+    with world.rpc() as rpc:
+        turns = lengthen(log, world, rpc)
+        rpc.command({"type": "new_session"})
+        world.server.on().reply(say("ok", usage=ONE_CENT))
+        rpc.prompt(f"work on {NAME}")
+        assert log.stat().st_size < 2**20
+
+    # Read directly, since a command would first deliver whatever had only reached the spool.
+    with closing(sqlite3.connect(log.with_name("ledger.db"))) as ledger:
+        [(calls,)] = ledger.execute("SELECT COUNT(*) FROM opsx_events WHERE type = 'cost'")
+    assert calls == turns + 1
