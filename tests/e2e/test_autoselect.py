@@ -98,6 +98,34 @@ def test_a_spent_plan_is_left_with_a_notice_and_taken_up_again(planned):
     assert "left metered billing" in rpc.warnings[-1]
 
 
+# omp changes the session's id before it announces the switch, and a redraw can fall between.
+# This forces one, and lets the announcement through while the redraw's `start` is unanswered.
+REDRAW_BEFORE_SWITCH = """
+export default (pi) => pi.on("session_switch", () => new Promise((announce) => {
+  const { supervisor, main } = globalThis[Symbol.for("opsx.bridge")];
+  supervisor.run(async (sidecar) => {
+    const send = sidecar.send.bind(sidecar);
+    sidecar.send = (session, event) => {
+      if (event.type === "start") announce();
+      return send(session, event);
+    };
+    await main.send({ type: "lull" });
+  });
+}));
+"""
+
+
+def test_a_redraw_during_a_switch_does_not_keep_the_new_session_from_its_pick(planned):
+    planned.add_extension(REDRAW_BEFORE_SWITCH)
+
+    with planned.rpc() as rpc:
+        rpc.command({"type": "set_model", "provider": "metered", "modelId": "gpt-5.6-sol"})
+        rpc.new_session()
+        rpc.prompt("reset")
+
+    assert [r.provider for r in planned.server.main] == ["plan"]
+
+
 def test_only_the_model_whose_own_window_is_full_drops_out(planned):
     planned.set_usage("plan", report(limit(0.1), limit(1.0, window="7d", modelId="glm-5.2")))
 

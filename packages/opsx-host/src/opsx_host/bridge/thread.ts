@@ -209,7 +209,8 @@ export class Thread {
     const count = () => this.#attempt(() => ctx.getContextUsage());
     if (launching && sidecar.starting) setImmediate(count);
     await Promise.all([briefed, ...replies]);
-    this.#reason = undefined;
+    // A switch that was announced meanwhile still has its own reason to tell.
+    if (this.#reason === start.reason) this.#reason = undefined;
     if (launching) count();
   }
 
