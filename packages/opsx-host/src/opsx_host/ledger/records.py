@@ -60,7 +60,7 @@ class Cost(Event):
     cache_write: int = 0
     kind: str = ""
     account: str = "unknown"
-    source: Literal["turn", "side", "advisor", "batch"] = "turn"
+    source: Literal["turn", "side", "advisor", "compaction", "batch"] = "turn"
     #: The part of `value` that a cache hit would have saved, if the call should have had one.
     lost: int = 0
 
@@ -73,6 +73,35 @@ class Cost(Event):
     def tokens(self) -> int:
         """What a token cap counts."""
         return self.input + self.cache_write + self.output
+
+
+@attrs.frozen(kw_only=True)
+class Unreported(Event):
+    """A call ended before its provider reported any usage. Its `Cost` has no tokens or price."""
+
+    provider: str
+    model: str
+
+
+@attrs.frozen(kw_only=True)
+class Moved(Event):
+    """What `thread` has spent on this work item so far counts as spent on the item named `to`."""
+
+    to: str
+
+
+@attrs.frozen(kw_only=True)
+class Owner(Event):
+    """The item's name, which is a plain change name, belongs to the change with this `identity`."""
+
+    identity: str
+
+
+@attrs.frozen(kw_only=True)
+class Drafted(Event):
+    """This session worked on the item named `name` before that change existed on disk."""
+
+    name: str
 
 
 @attrs.frozen(kw_only=True)
