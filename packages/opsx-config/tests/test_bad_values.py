@@ -75,7 +75,7 @@ def test_one_bad_tier_rule_of_three_and_a_misspelt_key(layers):
         ("model_allowlist:\n  - glm–5", "model_allowlist[0]", "typographic dash"),
         ("model_allowlist:\n  - *opus*", "model_allowlist[0]", 'in quotes: "*opus*"'),
         ("model_allowlist:\n  - !gpt*", "model_allowlist[0]", 'in quotes: "!gpt*"'),
-        ("budget:\n  usd: ２５", "budget.usd", "full-width"),
+        ("budget:\n  usd: 2。5", "budget.usd", "full-width"),
         ("agents:\n\u3000coder: slow", "\\u3000coder", "full-width space"),
         ("agents:\n\u00a0coder: slow", "\\xa0coder", "non-breaking"),
         ("budget:\nusd: 5", "usd", "Indent it under budget"),

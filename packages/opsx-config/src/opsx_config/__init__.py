@@ -14,10 +14,12 @@ from ._config import (
 from ._diagnostic import Diagnostic
 from ._export import as_data, json_schema
 from ._load import Loaded, load
+from ._numbers import AmountError, parse_tokens, parse_usd
 from ._vocabulary import Agent, Effort, Tier, WorkKind
 
 __all__ = [
     "Agent",
+    "AmountError",
     "Budget",
     "Config",
     "ContinuityGuard",
@@ -35,4 +37,6 @@ __all__ = [
     "as_data",
     "json_schema",
     "load",
+    "parse_tokens",
+    "parse_usd",
 ]

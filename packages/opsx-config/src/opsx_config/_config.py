@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import attrs
 
-from ._amounts import USD, cap, count, share
+from ._amounts import TOKEN_CAP, USD_CAP, count, share
 from ._containers import checked, known_name, list_of, mapping_of
 from ._diagnostic import Rejected
 from ._records import Key, Merge, record
@@ -104,16 +104,16 @@ class ContinuityGuard:
 class Budget:
     """Caps on one work item. None is no cap."""
 
-    usd: Annotated[Decimal | None, Key(cap(USD), "Billed US dollars per change.")] = Decimal(25)
+    usd: Annotated[Decimal | None, Key(USD_CAP, "Billed US dollars per change.")] = Decimal(25)
     tokens: Annotated[
         int | None,
         Key(
-            cap(count(1, "20000000 or 20M, or off")),
+            TOKEN_CAP,
             "Input, cache-write and output tokens per change, plans included.",
         ),
     ] = 20_000_000
     session_usd: Annotated[
-        Decimal | None, Key(cap(USD), "Billed US dollars for a session's work outside any change.")
+        Decimal | None, Key(USD_CAP, "Billed US dollars for a session's work outside any change.")
     ] = None
     warn_at: Annotated[
         float,
