@@ -29,7 +29,9 @@ def test_loading_the_data_gives_the_same_config(clean, text):
 
 
 def test_the_data_has_the_shape_of_the_file(clean):
-    data = as_data(clean("budget: {usd: $2.50}\nwork_routing: {planning: {tier: top}}"))
+    data = as_data(
+        clean("budget: {usd: $2.50, session_usd: no}\nwork_routing: {planning: {tier: top}}")
+    )
     assert (data["budget"]["usd"], data["budget"]["session_usd"]) == (2.5, "off")
     assert data["work_routing"] == {
         "profile": "cascade",

@@ -43,7 +43,7 @@ continuity_guard:
 budget:
   usd: 25
   tokens: 20000000
-  session_usd: off
+  session_usd: 25
   warn_at: 0.8
   review_reserve: 0.2
 work_routing:

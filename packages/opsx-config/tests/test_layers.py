@@ -5,7 +5,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from opsx_config import Config, Loaded, load
+from opsx_config import Budget, Config, Loaded, load
 
 EVERY_KEY = Path(__file__).with_name("every_key.yml").read_text(encoding="utf-8")
 
@@ -48,7 +48,6 @@ def test_agents_merge_one_by_one(clean):
         "difficulty_routing: {}",
         "stall_escalation: {window: 10}",
         "continuity_guard: {weight: 1}",
-        "budget: {usd: 1}",
         "work_routing: {planning: {tier: top}}",
         "model_allowlist: []",
         "provider_models: {}",
@@ -60,6 +59,16 @@ def test_lists_tables_and_blocks_are_replaced_whole(clean, project):
     assert clean(EVERY_KEY, project) == attrs.evolve(clean(EVERY_KEY), **{key: alone})
 
 
+def test_a_budget_keeps_the_fields_that_a_higher_layer_leaves_out(clean):
+    config = clean("budget: {usd: 2, tokens: 9}", "budget: {warn_at: 0.5}", "budget: {tokens: off}")
+    assert config.budget == Budget(usd=2, tokens=None, warn_at=0.5)
+
+
+def test_a_budget_field_that_is_set_badly_keeps_the_lower_layers(layers):
+    loaded = layers("budget: {usd: 2, session_usd: 3}", "budget: {usd: lots, session_usd: 25}")
+    assert loaded.config.budget == Budget(usd=2, session_usd=25)
+
+
 @pytest.mark.parametrize(("lower", "upper"), [("false", "true"), ("true", "false")])
 def test_either_layer_turns_autoselect_off(clean, lower, upper):
     config = clean(f"autoselect_on_start: {lower}", f"autoselect_on_start: {upper}")
@@ -68,7 +77,17 @@ def test_either_layer_turns_autoselect_off(clean, lower, upper):
 
 @pytest.mark.parametrize(
     "project",
-    ["", "\n", "# nothing\n", "---\n", "{}", "china:", "budget: ~", "budget:\n  usd: NULL"],
+    [
+        "",
+        "\n",
+        "# nothing\n",
+        "---\n",
+        "{}",
+        "china:",
+        "budget: ~",
+        "budget: {}",
+        "budget:\n  usd: NULL",
+    ],
 )
 def test_an_empty_file_or_key_leaves_the_layer_below(clean, project):
     assert clean(EVERY_KEY, project) == clean(EVERY_KEY)

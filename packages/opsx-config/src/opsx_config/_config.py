@@ -14,7 +14,7 @@ import attrs
 from ._amounts import TOKEN_CAP, USD_CAP, count, share
 from ._containers import checked, known_name, list_of, mapping_of
 from ._diagnostic import Rejected
-from ._records import Key, Merge, record
+from ._records import Key, Merge, partial_record, record
 from ._vocabulary import (
     AGENT_NAMES,
     AGENTS,
@@ -104,17 +104,20 @@ class ContinuityGuard:
 class Budget:
     """Caps on one work item. None is no cap."""
 
-    usd: Annotated[Decimal | None, Key(USD_CAP, "Billed US dollars per change.")] = Decimal(25)
+    usd: Annotated[
+        Decimal | None, Key(USD_CAP, "Billed US dollars per change. 0 means plans only.")
+    ] = Decimal(25)
     tokens: Annotated[
         int | None,
         Key(
             TOKEN_CAP,
-            "Input, cache-write and output tokens per change, plans included.",
+            "Input, cache-write and output tokens, plans included, per change and for a "
+            "session's work outside any change.",
         ),
     ] = 20_000_000
     session_usd: Annotated[
         Decimal | None, Key(USD_CAP, "Billed US dollars for a session's work outside any change.")
-    ] = None
+    ] = Decimal(25)
     warn_at: Annotated[
         float,
         Key(share(zero=False, one=True), "Warn at this share of what a thread may spend."),
@@ -265,7 +268,9 @@ class Config:
         Key(record(ContinuityGuard, "enabled: true"), "Avoid needless changes of model."),
     ] = ContinuityGuard()
 
-    budget: Annotated[Budget, Key(record(Budget, "usd: 25"), "Caps on spending.")] = Budget()
+    budget: Annotated[
+        Budget, Key(partial_record(Budget, "usd: 25"), "Caps on spending.", Merge.PER_FIELD)
+    ] = Budget()
     output_filter: Annotated[bool, Key(BOOLEAN, "Trim a subagent's long command output.")] = True
     language: Annotated[
         Language | None,

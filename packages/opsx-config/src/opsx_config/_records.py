@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import attrs
@@ -19,6 +20,7 @@ class Merge(enum.Enum):
 
     REPLACE = "replace"
     PER_ENTRY = "per entry"
+    PER_FIELD = "per field"
     FALSE_WINS = "false wins"
 
     def combine(self, lower: Any, upper: Any) -> Any:
@@ -27,6 +29,8 @@ class Merge(enum.Enum):
                 return upper
             case Merge.PER_ENTRY:
                 return type(lower)({**lower, **upper})
+            case Merge.PER_FIELD:
+                return attrs.evolve(lower, **upper)
             case Merge.FALSE_WINS:
                 return lower and upper
 
@@ -85,6 +89,12 @@ def record_schema(cls: type) -> Schema:
         for written in key.spread or [name]:
             properties[written] = {"description": key.doc, **schema}
     return closed_object(properties) | ({"required": required} if required else {})
+
+
+def partial_record(cls: type, example: str) -> Form[dict[str, Any]]:
+    """A block that is read as only the keys that it sets, for `Merge.PER_FIELD`."""
+    read = partial(read_keys, table=forms(cls), example=example)
+    return Form(read, record_schema(cls), dump_record)
 
 
 def record(cls: type[T], example: str) -> Form[T]:
