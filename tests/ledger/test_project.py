@@ -47,6 +47,33 @@ def test_without_git_it_is_the_path_and_the_environment_overrides_all(local, mon
     assert project_id(cwd) == "shop"
 
 
+@pytest.mark.parametrize("mark", ["changes/x", "specs/x", "config.yaml", "config.yml"])
+def test_without_git_every_subfolder_of_an_openspec_project_has_its_name(local, mark):
+    root = local.places.cwd
+    (root / "src" / "deep").mkdir(parents=True)
+    (root / "src" / "openspec").mkdir()
+    (root / "src" / "openspec" / "specs").touch()
+    (root / "openspec" / mark).parent.mkdir(parents=True)
+    (root / "openspec" / mark).touch()
+
+    assert {project_id(root), project_id(root / "src" / "deep")} == {str(root)}
+
+
+def test_spend_under_a_subfolders_path_joins_the_project_and_follows_it_into_git(machine):
+    top, root = machine.places, machine.places.cwd
+    del machine.env["OPSX_PROJECT"]
+    (root / "src").mkdir()
+    (root / "openspec" / "changes").mkdir(parents=True)
+    machine.open().append([machine.cost(item=WorkItem(str(root / "src"), "c"))])
+
+    machine.places = attrs.evolve(top, cwd=root / "src")
+    assert machine.open().standing(WorkItem(str(root), "c")).spent.calls == 1
+
+    git(root, "init", "-q")
+    first, machine.places = commit(root), top
+    assert machine.open().standing(WorkItem(first, "c")).spent.calls == 1
+
+
 def test_a_slow_walk_is_remembered(repo, monkeypatch):
     first = commit(repo)
     monkeypatch.setattr("opsx_host.ledger._project._SLOW_SECONDS", 0)

@@ -59,7 +59,7 @@ def test_outside_openspec_the_fix_is_named_and_the_session_can_be_capped(host):
     host.start()
 
     assert all("openspec init" in host.opsx(text) for text in ("status", "use a", "resume a"))
-    assert host.prompt("hello") == ""
+    assert "$25.00 billed" in host.prompt("hello")
     host.opsx("budget set $1")
     assert host.drain("main", 0.3) == 4
     host.opsx(host.warnings[-1].partition("/opsx ")[2])

@@ -1,11 +1,15 @@
 """Where opsx keeps and finds its files."""
 
+import os
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 
 import attrs
 
 _PACKAGE = Path(__file__).parent
+_PROJECT_CONFIG = Path(".omp", "opsx.yml")
+_OPENSPEC_MARKS = ("changes/", "specs/", "config.yaml", "config.yml")
 
 
 @attrs.frozen
@@ -31,9 +35,15 @@ class Places:
         )
 
     @property
-    def config_layers(self) -> tuple[Path, Path]:
-        """The global `opsx.yml`, then the project's."""
-        return self.agent_dir / "opsx.yml", self.cwd / ".omp" / "opsx.yml"
+    def global_config(self) -> Path:
+        """The user's own `opsx.yml`."""
+        return self.agent_dir / "opsx.yml"
+
+    @property
+    def config_layers(self) -> tuple[Path, ...]:
+        """The global `opsx.yml`, then the project's, outermost first. They need not exist."""
+        layers = (self.global_config, *_configs_above(self.cwd), self.cwd / _PROJECT_CONFIG)
+        return tuple(dict.fromkeys(layers))
 
     @property
     def plugin(self) -> Path:
@@ -49,6 +59,47 @@ class Places:
     def snapshot(self) -> Path:
         """The scores that `/pick-model update` stores."""
         return self.agent_dir / "opsx" / "snapshot.json"
+
+
+def openspec_root(cwd: Path) -> Path | None:
+    """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
+    start = Path(os.path.realpath(cwd))
+    for folder in (start, *start.parents):
+        # A `Path` would drop the slash that admits only a folder.
+        if any(os.path.exists(f"{folder}/openspec/{mark}") for mark in _OPENSPEC_MARKS):  # noqa: PTH110
+            return folder
+    return None
+
+
+def _configs_above(cwd: Path) -> list[Path]:
+    """List the files above `cwd`, up to the repository's top but short of the home folder."""
+    start, home = Path(os.path.realpath(cwd)), Path(os.path.realpath(Path.home()))
+    folders, in_repository = [], False
+    for folder in (start, *start.parents):
+        if folder == home:
+            break
+        in_repository = os.path.lexists(folder / ".git")
+        if in_repository or folder != folder.parent:
+            folders.append(folder)
+        if in_repository:
+            break
+    return [
+        folder / _PROJECT_CONFIG
+        for folder in reversed(folders[1:])
+        if _has_trusted_config(folder, start, in_repository=in_repository)
+    ]
+
+
+def _has_trusted_config(folder: Path, cwd: Path, *, in_repository: bool) -> bool:
+    """Another user's file counts only as part of a repository, and not where anyone may write."""
+    file = folder / _PROJECT_CONFIG
+    try:
+        owners = {file.lstat().st_uid, file.parent.lstat().st_uid}
+        if os.name == "nt" or owners <= {os.getuid(), cwd.stat().st_uid}:
+            return True
+        return in_repository and not folder.stat().st_mode & stat.S_IWOTH
+    except OSError:
+        return False
 
 
 def shipped(name: str) -> Path:

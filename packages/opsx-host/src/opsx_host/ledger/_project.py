@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from opsx_host.places import openspec_root
+
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REMOTE = re.compile(r"(?:\w[\w+.-]*://)?(?:.*@)?([^:/]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")
 _SLOW_SECONDS = 0.2
@@ -21,7 +23,7 @@ def project_id(cwd: Path, env: Mapping[str, str] = os.environ) -> str:
 
 
 def project_names(cwd: Path, env: Mapping[str, str]) -> list[str]:
-    """List a project's id, then the ids that it has while its first commit is unknown."""
+    """List a project's id, then the paths or origin under which it may have been recorded."""
     if chosen := env.get("OPSX_PROJECT", "").strip():
         return [chosen]
     names = _SETTLED.get(cwd) or _look_up(cwd)
@@ -33,7 +35,8 @@ def project_names(cwd: Path, env: Mapping[str, str]) -> list[str]:
 def _look_up(cwd: Path) -> list[str]:
     facts = _git(cwd, "rev-parse", "--is-shallow-repository", "--git-common-dir")
     if not facts:
-        return [str(cwd.resolve())]
+        here = cwd.resolve()
+        return list(dict.fromkeys([str(openspec_root(here) or here), str(here)]))
     shallow, _, found = facts.partition("\n")
     shared = (cwd / found).resolve()
     # A shallow clone's oldest commit is wherever it was cut, which differs from clone to clone.

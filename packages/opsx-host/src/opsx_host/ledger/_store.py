@@ -127,7 +127,7 @@ class SqlStore:
     def link(self, names: Sequence[str], now: float) -> None:
         """Count what was recorded under a project's other names as its own from now on."""
         project, *others = map(key, names)
-        types = [name for name in TYPES if name != COST]
+        types = [ALIAS, *(name for name in TYPES if name != COST)]
         with self.db.transaction():
             linked = self._aliases()
             used = [
@@ -208,8 +208,11 @@ class SqlStore:
             f"SELECT item, project FROM opsx_events WHERE type = '{ALIAS}' AND type <> '{COST}'"
         )
         direct = {row[0]: row[1] for row in rows}
-        # A path may have become an origin, and that a commit.
-        return {old: direct.get(new, new) for old, new in direct.items()}
+        # A subfolder's path may have become the project's, that an origin, and that a commit.
+        latest = direct
+        for _ in range(2):
+            latest = {old: direct.get(new, new) for old, new in latest.items()}
+        return latest
 
     def _where(self, scope: Scope, item: str) -> tuple[str, list[str]]:
         terms, values = ["1 = 1"], []

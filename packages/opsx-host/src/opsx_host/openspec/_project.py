@@ -2,6 +2,8 @@
 
 import os
 import re
+from contextlib import suppress
+from datetime import date, datetime, time
 from pathlib import Path
 
 import attrs
@@ -12,11 +14,13 @@ from opsx_host.openspec._change import Change
 from opsx_host.openspec._files import text_inside
 from opsx_host.openspec._schema import config_path, setting
 from opsx_host.openspec._tasks import without_ticks
+from opsx_host.places import openspec_root
 from opsx_render.pack import Document, clean, pack_text
 
 _KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _MAX_NAME = 200
 _ARCHIVE = "archive"
+_DATED = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
 
 
 @attrs.frozen
@@ -29,6 +33,24 @@ class Project:
     def changes_dir(self) -> Path:
         """The folder of the changes."""
         return self.root / "openspec" / "changes"
+
+    @property
+    def place(self) -> str:
+        """The path from the top of its repository, which is empty at the top or outside any."""
+        for top in (self.root, *self.root.parents):
+            if os.path.lexists(top / ".git"):
+                return "/".join(self.root.relative_to(top).parts)
+        return ""
+
+    def archived(self, name: str) -> list[float]:
+        """List when each earlier change of this name was archived, oldest first."""
+        archive, times = self.changes_dir / _ARCHIVE, []
+        with suppress(OSError):
+            for folder in os.listdir(archive):  # noqa: PTH208 (several times quicker)
+                dated = _DATED.fullmatch(folder) if folder.endswith(name) else None
+                if folder == name or (dated and dated[2] == name):
+                    times.append(_archived_at(archive / folder, dated[1] if dated else ""))
+        return sorted(times)
 
     def names(self) -> list[str]:
         """List the changes that are not archived, sorted."""
@@ -66,11 +88,8 @@ class Project:
 
 def find_project(cwd: Path) -> Project | None:
     """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
-    start = real(cwd)
-    for folder in (start, *start.parents):
-        if _is_planned(folder) or config_path(folder):
-            return Project(folder)
-    return None
+    root = openspec_root(cwd)
+    return Project(root) if root else None
 
 
 def is_change_name(text: str) -> bool:
@@ -95,6 +114,15 @@ def steady_documents(project: Project, change: Change) -> list[Document]:
         else document
         for document in change.documents()
     ]
+
+
+def _archived_at(folder: Path, day: str) -> float:
+    """A move sets a folder's change time. So does a checkout, but then its name has the day."""
+    moved = folder.lstat().st_ctime
+    try:
+        return min(moved, datetime.combine(date.fromisoformat(day), time.max).timestamp())
+    except ValueError:
+        return moved
 
 
 def _is_planned(folder: Path) -> bool:
