@@ -8,7 +8,7 @@ from opsx_host.install._agent_files import check_agents
 from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
 from opsx_host.ledger import check_ledger
-from opsx_host.picking import Picker, Setup, sentinels
+from opsx_host.picking import Picker, Setup, project_loosenings, sentinels
 from opsx_render import Check, Notice
 
 _TESTED = ("18.2.3", "18.3.4")
@@ -55,7 +55,7 @@ def check_config(setup: Setup) -> Iterator[Check]:
 
 
 def check_models(picker: Picker) -> Iterator[Check]:
-    """Show how each provider is taken to bill, and check the sentinels."""
+    """Show how each provider is taken to bill and what the project loosens; check the sentinels."""
     classes = {c.provider: c.billing for c in picker.market.candidates.values()}
     if not classes:
         yield Check("models", "fail", Notice("picking.no_models"), Notice("doctor.login"))
@@ -66,6 +66,10 @@ def check_models(picker: Picker) -> Iterator[Check]:
             yield Check("billing", "warn", finding, Notice("doctor.billing_fix"))
         else:
             yield Check("billing", "ok", finding)
+    for loosening in project_loosenings(picker):
+        finding = Notice("doctor.loosened", changes=loosening)
+        fix = Notice("doctor.loosened_fix", files=picker.market.setup.project_files)
+        yield Check("project", "warn", finding, fix)
     for model, live in sentinels(picker).items():
         if live:
             yield Check("sentinel", "ok", Notice("doctor.sentinel", model=model))

@@ -2,6 +2,7 @@
 
 from opsx_host.picking._constraints import constrain, syntax_text
 from opsx_host.picking._explanation import explain
+from opsx_host.picking._loosenings import project_loosenings
 from opsx_host.picking._market import Conditions, Market
 from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._overview import HostAgent, listed_agent, model_seat, overview, usage_rows
@@ -35,6 +36,7 @@ __all__ = [
     "metered_seats",
     "model_seat",
     "overview",
+    "project_loosenings",
     "seat_of",
     "select_all",
     "sentinels",

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection
 from datetime import date
 from functools import partial
+from pathlib import Path
 
 import attrs
 
@@ -20,6 +21,8 @@ class Setup:
 
     places: Places
     loaded: opsx_config.Loaded
+    #: The configuration as it would be without the project's files.
+    global_config: opsx_config.Config
     snapshot: catalog.Snapshot
     snapshot_problem: Notice | None = None
     _rated: tuple[object, tuple[catalog.RatedModel, ...]] = attrs.field(
@@ -31,7 +34,10 @@ class Setup:
         """Read the files. `providers` are the host's ids, which `opsx.yml` may spell loosely."""
         spelling = partial(catalog.provider_id, known=providers)
         loaded = opsx_config.load(places.config_layers, provider_id=spelling)
-        setup = cls(places, loaded, catalog.bundled_snapshot())
+        setup = cls(places, loaded, loaded.config, catalog.bundled_snapshot())
+        if setup.project_files:
+            alone = opsx_config.load([places.global_config], provider_id=spelling)
+            setup.global_config = alone.config
         if places.snapshot.exists():
             try:
                 stored = catalog.load_snapshot(places.snapshot)
@@ -45,6 +51,11 @@ class Setup:
     def config(self) -> opsx_config.Config:
         """The effective configuration."""
         return self.loaded.config
+
+    @property
+    def project_files(self) -> list[Path]:
+        """The project's layers that exist."""
+        return [path for path in self.loaded.files if path != self.places.global_config]
 
     @property
     def language(self) -> Language:
@@ -66,9 +77,11 @@ class Setup:
             self._rated = ((models, oauth), catalog.rate(models, self.snapshot, self.rules(oauth)))
         return self._rated[1]
 
-    def rules(self, oauth: frozenset[str]) -> catalog.Rules:
-        """Translate the configuration for the catalogue."""
-        config = self.config
+    def rules(
+        self, oauth: frozenset[str], config: opsx_config.Config | None = None
+    ) -> catalog.Rules:
+        """Translate a configuration, by default the effective one, for the catalogue."""
+        config = config or self.config
         patterns = Globs(rule.pattern for rule in config.tiers)
 
         def user_tier(provider: str, model_id: str) -> catalog.Tier | None:

@@ -5,6 +5,7 @@ from opsx_host.picking import (
     Selection,
     metered_notice,
     metered_seats,
+    project_loosenings,
     select_all,
     usage_rows,
 )
@@ -13,7 +14,7 @@ from opsx_host.session._desk import Desk
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Log, Notify, Override, SetModel, SetRoles, ShowWidget
 from opsx_host.session.events import Idle, Start
-from opsx_render import decision_line, quota_lines
+from opsx_render import Notice, decision_line, quota_lines
 
 
 def on_start(thread: Thread, event: Start) -> Effects:
@@ -30,7 +31,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
             pick = desk.applied.roles["default"]
             thread.pick = pick if pick and pick.model == event.model else None
         return
-    yield from _problems(desk)
+    yield from _problems(desk, picker)
     ceilings = config.concurrency_ceiling_by_provider
     yield Override(
         "providers.maxInFlightRequests",
@@ -97,10 +98,12 @@ def show_quota(desk: Desk, picker: Picker) -> Effects:
     yield from desk.show(ShowWidget("opsx-quota", tuple(lines)))
 
 
-def _problems(desk: Desk) -> Effects:
+def _problems(desk: Desk, picker: Picker) -> Effects:
     if diagnostics := desk.setup.loaded.diagnostics:
         yield Notify(
             "\n".join([desk.voice.say("picking.config"), *map(str, diagnostics)]), "warning"
         )
+    if loosenings := project_loosenings(picker):
+        yield from desk.warn_once(Notice("doctor.loosened", changes=loosenings))
     if desk.setup.snapshot_problem:
         yield from desk.warn(desk.setup.snapshot_problem)
