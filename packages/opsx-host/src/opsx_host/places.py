@@ -23,16 +23,13 @@ class Places:
     @classmethod
     def outside_omp(cls, cwd: Path, env: Mapping[str, str]) -> "Places":
         """Resolve the directories as omp would. Inside omp, the host says where they are."""
-        root = Path.home() / (env.get("PI_CONFIG_DIR") or ".omp")
-        data = Path(xdg, "omp") if (xdg := env.get("XDG_DATA_HOME")) else None
-        profile = env.get("OMP_PROFILE", env.get("PI_PROFILE", "")).strip()
-        if profile not in ("", "default"):
-            root, data = root / "profiles" / profile, data and data / "profiles" / profile
-        elif moved := env.get("PI_CODING_AGENT_DIR"):
+        profile = _profile(env)
+        if not profile and (moved := env.get("PI_CODING_AGENT_DIR")):
             return cls(cwd, cwd / moved, cwd / moved / "agent.db")
-        return cls(
-            cwd, root / "agent", (data if data and data.is_dir() else root / "agent") / "agent.db"
-        )
+        agent_dir = omp_folder(env) / "agent"
+        if (xdg := env.get("XDG_DATA_HOME")) and Path(xdg, "omp", *profile).is_dir():
+            return cls(cwd, agent_dir, Path(xdg, "omp", *profile, "agent.db"))
+        return cls(cwd, agent_dir, agent_dir / "agent.db")
 
     @property
     def global_config(self) -> Path:
@@ -59,6 +56,17 @@ class Places:
     def snapshot(self) -> Path:
         """The scores that `/pick-model update` stores."""
         return self.agent_dir / "opsx" / "snapshot.json"
+
+
+def omp_folder(env: Mapping[str, str]) -> Path:
+    """Find `~/.omp`, or the active profile's folder in it."""
+    return Path(Path.home(), env.get("PI_CONFIG_DIR") or ".omp", *_profile(env))
+
+
+def _profile(env: Mapping[str, str]) -> tuple[str, ...]:
+    """Give the subfolders that a named profile adds to omp's paths."""
+    name = env.get("OMP_PROFILE", env.get("PI_PROFILE", "")).strip()
+    return () if name in ("", "default") else ("profiles", name)
 
 
 def openspec_root(cwd: Path) -> Path | None:

@@ -12,6 +12,7 @@ import click
 
 from opsx_host import __version__
 from opsx_host.cli._console import Console
+from opsx_host.environment import fill_environment
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.picking import syntax_text
 from opsx_render import plain
@@ -24,6 +25,7 @@ class _Group(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
+            fill_environment()
             return super().invoke(ctx)
         except SelectorSyntaxError as error:
             message, code = syntax_text(console.voice, error), 2

@@ -18,8 +18,10 @@ replies = sys.stdout.buffer
 sys.stdout = sys.stderr
 
 with quick_imports():
+    from opsx_host.environment import fill_environment
     from opsx_host.ledger import open_steady, project_id
 
+    fill_environment()
     # git can answer while the rest loads.
     threading.Thread(target=project_id, args=(Path.cwd(),), daemon=True).start()
     from opsx_host.session import Plugin
