@@ -39,7 +39,9 @@ class Console:
     def bench(self) -> Bench:
         """This project's ledger and changes."""
         cwd, store = self.places.cwd, open_ledger(self.places, os.environ)
-        click.get_current_context().call_on_close(store.close)
+        context = click.get_current_context()
+        context.call_on_close(store.close)
+        context.call_on_close(lambda: self.warn(store.unreadable.values()))
         return Bench(store, project_id(cwd), cwd, self.setup.config, self.voice, time.time)
 
     def say(self, key: str, /, **fields: object) -> None:

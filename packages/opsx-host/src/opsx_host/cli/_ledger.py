@@ -40,12 +40,14 @@ def export(console: Console, file: str, here: bool, as_json: bool) -> None:
             console.warn([Notice("ledger.waiting", events=store.waiting)])
         if file == "-":
             export_events(store, scope, sys.stdout)
+            console.warn(store.unreadable.values())
             return
         try:
             with Path(file).open("x", encoding="utf-8", newline="\n") as out:
                 events = export_events(store, scope, out)
         except FileExistsError:
             raise Refusal("ledger.exists", file=file) from None
+    console.warn(store.unreadable.values())
     if as_json:
         console.print_json({"file": file, "events": events})
     else:

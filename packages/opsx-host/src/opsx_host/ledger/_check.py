@@ -11,6 +11,8 @@ from opsx_host.ledger.port import LedgerError, Scope, Totals
 from opsx_host.places import Places
 from opsx_render import Check, Notice
 
+_NAMED = 10
+
 
 def check_ledger(places: Places, env: Mapping[str, str]) -> Check:
     """Find out whether the ledger is sound and takes writes, and whether events wait for it."""
@@ -26,13 +28,18 @@ def _check(places: Places, env: Mapping[str, str]) -> Check:
         shared = place != str(places.ledger)
         if shared or places.ledger.exists():
             ledger.db.inspect()
+            ledger.survey()
             calls = ledger.totals(Scope()).get((), Totals()).calls
             finding = Notice("ledger.healthy", place=place, calls=calls)
         else:
             finding = Notice("ledger.absent", place=place)
         for file in spool_files(places, env):
             with closing(Spool(file, wait=5)) as spool:
+                spool.survey()
                 spool.deliver(ledger)
+    if rows := list(ledger.unreadable.values()):
+        finding = Notice("ledger.unreadable_rows", count=len(rows), rows=rows[:_NAMED])
+        return Check("ledger", "warn", finding, Notice("ledger.unreadable_fix"))
     stranded = 0
     for file in other_spools(places, env):
         with closing(Spool(file, wait=5)) as spool:

@@ -10,6 +10,7 @@ import attrs
 import cattrs
 
 from opsx_host.ledger import records
+from opsx_host.ledger._shapes import misfit
 from opsx_host.ledger.port import LedgerError, Totals
 from opsx_host.ledger.records import Event, WorkItem
 
@@ -27,6 +28,8 @@ SUMS = Totals._fields
 _KEY_BYTES = 320
 # A million dollars in one call. Sums of such amounts stay far inside 64 bits.
 _LARGEST = 10**15
+# In the year 5138. A time beyond it is in the wrong unit.
+_LATEST = 1e11
 
 
 class Entry(NamedTuple):
@@ -55,29 +58,56 @@ def key(text: str) -> str:
     return raw.decode("utf-8", "ignore")
 
 
+class Unreadable(Exception):
+    """A row cannot be used. `field` is the one at fault, such as `body` or `body.value`."""
+
+    def __init__(self, field: str) -> None:
+        super().__init__(field)
+        self.field = field
+
+
 def encode(event: Event) -> Entry:
-    """Turn an event into a row, or refuse one that no store could hold."""
+    """Turn an event into a row, or refuse one that no store could hold or read back."""
     fields = attrs.asdict(event)
     del fields["id"], fields["at"], fields["item"]
     name = type(event).__name__.lower()
+    project, item = key(event.item.project), key(event.item.name)
     try:
         day = date.fromtimestamp(event.at).isoformat()
-        if name == COST:
-            amounts(fields)
-    except (ValueError, TypeError, OverflowError, OSError) as error:
+        entry = Entry(key(event.id), name, project, item, event.at, day, dump(fields))
+        read_body(entry)
+    except (Unreadable, ValueError, TypeError, OverflowError, OSError) as error:
         raise LedgerError("ledger.bad_event", id=event.id, cause=error) from None
-    project, item = key(event.item.project), key(event.item.name)
-    return Entry(key(event.id), name, project, item, event.at, day, dump(fields))
+    return entry
 
 
 def decode(entry: Entry) -> Event:
     """Turn a row of a known type into its event. Fields that this version lacks are left out."""
+    place = {"project": entry.project, "name": entry.item}
+    fields = {**read_body(entry), "id": entry.id, "at": entry.at, "item": place}
+    return _converter().structure(fields, TYPES[entry.type])
+
+
+def read_body(entry: Entry) -> dict[str, Any]:
+    """Check a row and return its body, or raise `Unreadable`. An unknown type may hold anything."""
+    if not isinstance(entry.at, int | float) or not abs(entry.at) < _LATEST:
+        raise Unreadable("at")
+    if not (_is_day(entry.day) or (entry.type, entry.day) == (ALIAS, "")):
+        raise Unreadable("day")
     try:
-        place = {"project": entry.project, "name": entry.item}
-        fields = {**json.loads(entry.body), "id": entry.id, "at": entry.at, "item": place}
-        return _converter().structure(fields, TYPES[entry.type])
-    except (KeyError, ValueError, TypeError, OverflowError) as error:
-        raise LedgerError("ledger.bad_event", id=entry.id, cause=repr(error)) from None
+        body = json.loads(entry.body) if isinstance(entry.body, str) else None
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Unreadable("body")
+    if entry.type in TYPES and (field := misfit(TYPES[entry.type], body)):
+        raise Unreadable(f"body.{field}")
+    if entry.type == COST:
+        try:
+            amounts(body)
+        except ValueError:
+            raise Unreadable("body") from None
+    return body
 
 
 def amounts(cost: dict[str, Any]) -> list[int]:
@@ -96,6 +126,13 @@ def amounts(cost: dict[str, Any]) -> list[int]:
 
 
 dump = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def _is_day(day: Any) -> bool:
+    try:
+        return bool(date.fromisoformat(day).isoformat() == day)
+    except (TypeError, ValueError):
+        return False
 
 
 @cache

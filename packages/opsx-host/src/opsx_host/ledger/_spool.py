@@ -57,6 +57,7 @@ class Spool(SqlStore):
             ledger.put(entries)
             self.settle(entries, *balances(ledger, entries))
             sent += len(entries)
+        ledger.unreadable |= self.unreadable
         return sent
 
     def hand_over(self, other: "Spool") -> None:
@@ -102,12 +103,19 @@ class Spool(SqlStore):
         self.copy(other.find(scope, _COPIED), (item, thread, other.standing(item, thread)))
 
     def _next(self) -> list[Entry]:
-        with self.db.transaction():
-            rows = self.db.run(
-                f"""SELECT {COLUMNS} FROM opsx_waiting CROSS JOIN opsx_events USING (id)
-                ORDER BY opsx_waiting.seq LIMIT {_BATCH}"""
-            )
-        return [Entry(*row) for row in rows]
+        """Read the next events to send. An unreadable one stays in the spool, but waits no more."""
+        while True:
+            with self.db.transaction():
+                rows = self.db.run(
+                    f"""SELECT {COLUMNS} FROM opsx_waiting CROSS JOIN opsx_events USING (id)
+                    ORDER BY opsx_waiting.seq LIMIT {_BATCH}"""
+                )
+            entries = [Entry(*row) for row in rows]
+            unreadable = [(entry.id,) for entry in entries if not self._is_readable(entry)]
+            if not unreadable:
+                return entries
+            with self.db.transaction(()):
+                self.db.run_each("DELETE FROM opsx_waiting WHERE id = ?", unreadable)
 
     def _remember(self, item: WorkItem, thread: str, standing: Standing) -> None:
         # Spend only grows, so a reading that was overtaken on its way here is dropped.

@@ -67,6 +67,13 @@ class Sqlite:
     def run(self, sql: str, values: Row = ()) -> Sequence[Row]:
         """Run a statement and return its rows."""
         assert self._connection
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            if hasattr(error, "sqlite_errorcode"):
+                raise
+        # Python refused a text that is not UTF-8. Lenient decoding is too slow to be the default.
+        self._connection.text_factory = lambda raw: raw.decode(errors="replace")
         return self._connection.execute(sql, values).fetchall()
 
     def run_each(self, sql: str, rows: Sequence[Row]) -> None:

@@ -51,6 +51,7 @@ class Steady:
         self._courier: Courier | None = None
         self._down = threading.Event()
         self._ready = self._told_of_memory = False
+        self._told_of_rows: set[str] = set()
         self._failures, self._retry_at = 0, 0.0
         self._seen: set[Account] = set()
         self._noted: dict[Account, Standing] = {}
@@ -199,9 +200,12 @@ class Steady:
                 problem = Notice("ledger.unexpected", cause=type(error).__name__)
             else:
                 self._failures = 0
+                self._tell_of_unreadable(ledger)
                 return result
         self._seen.update(accounts)
         result = self._nearby.use(here, *accounts)
+        for spool in self._nearby.each():
+            self._tell_of_unreadable(spool)
         if problem:
             # An outage lasts until a call succeeds. A ledger that passes the retry and then fails
             # the call is given ever longer rests, so that it cannot hold up every call.
@@ -214,6 +218,13 @@ class Steady:
             self._told_of_memory = True
             self._on_trouble(Notice("ledger.no_spool"))
         return result
+
+    def _tell_of_unreadable(self, store: SqlStore) -> None:
+        # A copy, because the courier's thread may be adding to it.
+        for id, notice in store.unreadable.copy().items():
+            if id not in self._told_of_rows:
+                self._told_of_rows.add(id)
+                self._on_trouble(notice)
 
     def _caught_up(self, ledger: SqlStore) -> SqlStore:
         if not self._ready:

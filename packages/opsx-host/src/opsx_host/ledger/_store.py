@@ -2,28 +2,48 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from operator import add as plus
 from typing import cast
 
 import attrs
 
-from opsx_host.ledger._entries import ALIAS, COST, SUMS, TYPES, Entry, amounts, decode, encode, key
+from opsx_host.ledger._entries import (
+    ALIAS,
+    COST,
+    SUMS,
+    TYPES,
+    Entry,
+    Unreadable,
+    amounts,
+    decode,
+    encode,
+    key,
+    read_body,
+)
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row
 from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals
 from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
+from opsx_render import Notice
 
 COLUMNS = ", ".join(Entry._fields)
 # Older builds of SQLite take 999 values in a statement.
 PAGE = 900
+# There may be millions of costs, and only an export reads their rows.
+_SURVEYED = 20_000
 
 _UNRESOLVED = "NOT EXISTS (SELECT 1 FROM opsx_events later WHERE later.resolves = opsx_events.id)"
 
 
 class SqlStore:
-    """Events and their roll-ups, which change in the same transaction."""
+    """Events and their roll-ups, which change in the same transaction.
+
+    Every read passes over a row that is unreadable, and notes it by its id in `unreadable`.
+    """
 
     def __init__(self, database: Database) -> None:
         self.db = database
+        self.unreadable: dict[str, Notice] = {}
 
     def append(self, events: Iterable[Event]) -> int:
         """Store events durably, all or none. Return how many were new."""
@@ -53,9 +73,10 @@ class SqlStore:
             return []
         with self.db.transaction():
             where, values = self._where(scope, "item")
-            return self._select(
+            rows = self._select(
                 types, f"{where} AND {_UNRESOLVED}" if unresolved else where, values
             )
+        return list(filter(self._is_readable, rows))
 
     def standing(self, item: WorkItem, thread: str = "") -> Standing:
         """Read a work item's account."""
@@ -109,7 +130,7 @@ class SqlStore:
         return (decode(entry) for entry in self.entries(scope) if entry.type in TYPES)
 
     def entries(self, scope: Scope) -> Iterator[Entry]:
-        """Stream every row, oldest first, holding no lock between pages."""
+        """Stream every readable row, oldest first, holding no lock between pages."""
         after: Row = (-1e300, 0)
         while True:
             with self.db.transaction():
@@ -119,10 +140,21 @@ class SqlStore:
                     WHERE (at, seq) > (?, ?) AND {where} ORDER BY at, seq LIMIT {PAGE}""",
                     (*after, *values),
                 )
-            yield from (Entry(*row[:-2]) for row in rows)
+            yield from filter(self._is_readable, (Entry(*row[:-2]) for row in rows))
             if len(rows) < PAGE:
                 return
             after = rows[-1][-2:]
+
+    def survey(self) -> None:
+        """Look for unreadable rows among the latest costs and all other events."""
+        with self.db.transaction():
+            rows = self.db.run(
+                f"""SELECT {COLUMNS} FROM opsx_events WHERE type <> '{COST}' UNION ALL
+                SELECT {COLUMNS} FROM opsx_events WHERE type = '{COST}'
+                AND seq > (SELECT MAX(seq) FROM opsx_events) - {_SURVEYED}"""
+            )
+        for row in rows:
+            self._is_readable(Entry(*row))
 
     def link(self, names: Sequence[str], now: float) -> None:
         """Count what was recorded under a project's other names as its own from now on."""
@@ -151,6 +183,20 @@ class SqlStore:
     def close(self) -> None:
         """Let go of the store, and of this process's slices."""
         self.db.close()
+
+    def _is_readable(self, entry: Entry) -> bool:
+        try:
+            read_body(entry)
+        except Unreadable as error:
+            self.unreadable[entry.id] = Notice(
+                "ledger.unreadable",
+                place=self.db.name,
+                type=entry.type,
+                id=entry.id,
+                field=error.field,
+            )
+            return False
+        return True
 
     def _insert(self, entries: Sequence[Entry]) -> list[Entry]:
         seen = self._present("opsx_events", entries)
@@ -273,7 +319,8 @@ class SqlStore:
         dead = {owner for owner in {row[1] for row in rows} if not self.db.alive(owner)}
         slices = {name: amount for name, owner, amount in rows if owner not in dead}
         billed = self._billed(of_sums, values, [thread, *slices])
-        caps = events_of(self._select(["cap"], of_events, values)[-1:], scope)
+        newest_first = reversed(self._select(["cap"], of_events, values))
+        caps = events_of(islice(filter(self._is_readable, newest_first), 1), scope)
         standing = Standing(
             spent=self._spent(of_sums, values),
             cap=cast("Cap", caps[0]) if caps else None,

@@ -4,14 +4,13 @@ import io
 import json
 import tempfile
 from collections.abc import Iterator
-from datetime import date
 from itertools import islice
 from typing import IO, Any
 
 import attrs
 
 from opsx_host.errors import Refusal
-from opsx_host.ledger._entries import ALIAS, COST, TYPES, Entry, amounts, decode, dump, key
+from opsx_host.ledger._entries import Entry, Unreadable, dump, key, read_body
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import LedgerError, Scope
 from opsx_render import Notice
@@ -33,12 +32,16 @@ class Imported:
 
 
 def export_events(store: SqlStore, scope: Scope, out: IO[str]) -> int:
-    """Write events, those of unknown types too, and return how many."""
+    """Write the readable events, those of unknown types too, and return how many."""
     out.write(f"{dump({'format': _NAME, 'version': FORMAT})}\n")
     events = 0
     for entry in store.entries(scope):
         head = dump(dict(zip(Entry._fields[:-1], entry, strict=False)))
-        out.write(f'{head[:-1]},"body":{entry.body}}}\n')
+        body = entry.body
+        if not (body.isascii() and body.isprintable()):
+            # Another program wrote it, and an export has one line of ASCII for each event.
+            body = dump(json.loads(body))
+        out.write(f'{head[:-1]},"body":{body}}}\n')
         events += 1
     out.write(f"{dump({'events': events})}\n")
     return events
@@ -129,44 +132,15 @@ def _object(line: str) -> dict[str, Any]:
 
 
 def _entry(fields: dict[str, Any]) -> Entry:
-    at, day, body = fields.get("at"), fields.get("day"), fields.get("body")
-    names = {name: fields.get(name) for name in ("id", "type", "project", "item")}
-    valid = {
-        **{name: isinstance(value, str) and value for name, value in names.items()},
-        "at": isinstance(at, int | float) and abs(at) < 1e11,
-        "day": _is_day(day) or (day == "" and names["type"] == ALIAS),
-        "body": isinstance(body, dict),
-    }
-    for name, good in valid.items():
-        if not good:
-            raise _BadLine("ledger.bad_field", field=name)
-    id, kind, project, item = (key(fields[name]) for name in names)
-    entry = Entry(id, kind, project, item, float(fields["at"]), fields["day"], dump(body))
-    if kind in TYPES:
-        _check_body(entry, fields["body"])
-    return entry
-
-
-def _is_day(day: Any) -> bool:
+    names = []
+    for column in ("id", "type", "project", "item"):
+        name = fields.get(column)
+        if not name or not isinstance(name, str):
+            raise _BadLine("ledger.bad_field", field=column)
+        names.append(key(name))
+    entry = Entry._make([*names, fields.get("at"), fields.get("day"), dump(fields.get("body"))])
     try:
-        return bool(date.fromisoformat(day).isoformat() == day)
-    except (TypeError, ValueError):
-        return False
-
-
-def _check_body(entry: Entry, body: dict[str, Any]) -> None:
-    for field in attrs.fields(TYPES[entry.type]):
-        if field.name in Entry._fields:
-            continue
-        plain = field.type in (str, int, int | None)
-        missing = field.name not in body and field.default is attrs.NOTHING
-        if missing or (
-            plain and field.name in body and not isinstance(body[field.name], field.type)
-        ):
-            raise _BadLine("ledger.bad_field", field=f"body.{field.name}")
-    try:
-        decode(entry)
-        if entry.type == COST:
-            amounts(body)
-    except (LedgerError, ValueError, TypeError):
-        raise _BadLine("ledger.bad_field", field="body") from None
+        read_body(entry)
+    except Unreadable as error:
+        raise _BadLine("ledger.bad_field", field=error.field) from None
+    return entry._replace(at=float(entry.at))
