@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from opsx_host.ledger import Scope, WorkItem, cost_report, parse_since
+from opsx_host.ledger import Moved, Scope, Unreported, WorkItem, cost_report, parse_since
 from opsx_render import Voice
 from opsx_render._voice import columns
 from opsx_render.costs import cost_text, count, money
@@ -73,6 +73,39 @@ def test_json_has_the_total_and_no_amount_for_what_is_unpriced(spent):
 )
 def test_flags_narrow_or_widen_the_report(spent, flags, calls):
     assert json.loads(spent.opsx("cost", "--json", *flags).stdout)["total"]["calls"] == calls
+
+
+def unreported(machine, model, **fields):
+    beside = machine.event(Unreported, provider="p", model=model, **fields)
+    return [machine.cost(None, model=model, **fields), beside]
+
+
+def test_calls_without_reported_usage_are_not_blamed_on_a_missing_price(spent):
+    spent.open().append([*unreported(spent, "m"), *unreported(spent, "cut")])
+
+    report = json.loads(spent.opsx("cost", "--json").stdout)
+
+    assert (report["unreported_calls"], report["total"]["calls"]) == (2, 5)
+    assert report["unpriced_models"] == ["p/mystery"]
+    no_price, no_usage = report["warnings"]
+    assert "p/mystery (calls: 1)" in no_price and "any usage: 2." in no_usage
+    rows = [line.split() for line in spent.opsx("cost", "--by", "model").stdout.splitlines()[1:5]]
+    assert {row[0]: row[-2] for row in rows} == {
+        "p/m": "$1.20+",
+        "p/big": "-",
+        "p/cut": "unreported",
+        "p/mystery": "unpriced",
+    }
+
+
+def test_an_unreported_call_follows_its_threads_spend_to_another_change(local):
+    move = local.event(Moved, thread="t", to="other")
+    before, after = (unreported(local, "m", thread="t") for _ in range(2))
+    local.open().append([*before, *unreported(local, "m", thread="u"), move, *after])
+
+    for change, calls in (("other", 1), ("add-login", 2)):
+        report = cost_report(local.open(), Scope(project="project", item=change))
+        assert (report.unreported_calls, report.unpriced) == (calls, ())
 
 
 def test_a_threads_row_names_its_agent(spent):

@@ -64,6 +64,8 @@ class CostReport:
     rows: tuple[CostRow, ...]
     total: Spend
     unpriced: tuple[str, ...] = ()
+    #: How many of the calls without a price ended before any usage was reported.
+    unreported_calls: int = 0
     caveats: tuple[Notice, ...] = ()
 
 
@@ -93,9 +95,12 @@ def hit_rate(spend: Spend) -> float | None:
 
 def cost_warnings(report: CostReport) -> list[Notice]:
     """List what the figures leave out."""
-    calls = report.total.unpriced_calls
-    unpriced = Notice("costs.unpriced_calls", calls=calls, models=report.unpriced)
-    return [*report.caveats, *([unpriced] if calls else [])]
+    warnings = list(report.caveats)
+    if calls := report.total.unpriced_calls - report.unreported_calls:
+        warnings.append(Notice("costs.unpriced_calls", calls=calls, models=report.unpriced))
+    if report.unreported_calls:
+        warnings.append(Notice("costs.unreported_calls", calls=report.unreported_calls))
+    return warnings
 
 
 def cost_text(voice: Voice, report: CostReport) -> str:
@@ -111,8 +116,8 @@ def cost_table(voice: Voice, report: CostReport) -> str:
     shown = report.rows[-_SHOWN:] if report.by == "day" else report.rows[:_SHOWN]
     figures = [
         [voice.say(f"costs.{name}") for name in _FIGURES],
-        *(_figures(voice, row.spend) for row in shown),
-        _figures(voice, report.total),
+        *(_figures(voice, report, row.spend) for row in shown),
+        _figures(voice, report, report.total),
     ]
     widths = [max(map(columns, column)) for column in zip(*figures, strict=True)]
     room = _WIDTH - sum(widths) - 2 * len(widths)
@@ -151,6 +156,7 @@ def cost_json(report: CostReport) -> dict[str, object]:
         "total": _data(report.total, {}),
         "rows": rows,
         "unpriced_models": list(report.unpriced),
+        "unreported_calls": report.unreported_calls,
     }
 
 
@@ -163,7 +169,7 @@ def cost_csv(report: CostReport) -> str:
     for row in report.rows:
         spend, rate = row.spend, hit_rate(row.spend)
         names = (_cell(row.name), _cell(row.agent)) if agent else (_cell(row.name),)
-        amounts = ["unpriced"] * 4 if _unpriced(spend) else map(_exact, _amounts(spend))
+        amounts = [_lack(report, spend)] * 4 if _unpriced(spend) else map(_exact, _amounts(spend))
         writer.writerow([*names, *_counts(spend), "" if rate is None else f"{rate:.4f}", *amounts])
     return out.getvalue()
 
@@ -172,13 +178,23 @@ def _unpriced(spend: Spend) -> bool:
     return 0 < spend.calls == spend.unpriced_calls
 
 
-def _figures(voice: Voice, spend: Spend) -> list[str]:
+def _lack(report: CostReport, spend: Spend) -> str:
+    """Say why a row has no amount. An unreported call has no tokens either."""
+    tokens = spend.input + spend.output + spend.cache_read + spend.cache_write
+    if report.unreported_calls and not (tokens and report.unpriced):
+        return "unreported"
+    return "unpriced"
+
+
+def _figures(voice: Voice, report: CostReport, spend: Spend) -> list[str]:
     rate = hit_rate(spend)
     amounts = [money(amount) if amount else "-" for amount in _amounts(spend)[1:3]]
     if spend.unpriced_calls:
         amounts = [cell if cell == "-" else f"{cell}+" for cell in amounts]
     if not spend.value:
-        amounts[0] = voice.say("costs.unpriced") if spend.unpriced_calls else money(0)
+        amounts[0] = (
+            voice.say(f"costs.{_lack(report, spend)}") if spend.unpriced_calls else money(0)
+        )
     return [
         count(spend.calls) if spend.calls > 99_999 else str(spend.calls),
         count(spend.input + spend.cache_read + spend.cache_write),

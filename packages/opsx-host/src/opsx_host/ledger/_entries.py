@@ -12,9 +12,10 @@ import cattrs
 from opsx_host.ledger import records
 from opsx_host.ledger._shapes import misfit
 from opsx_host.ledger.port import LedgerError, Totals
-from opsx_host.ledger.records import Event, WorkItem
+from opsx_host.ledger.records import Event
 
 COST = "cost"
+MOVED = "moved"
 #: Says that the project which the entry's `item` names is the entry's `project`.
 ALIAS = "alias"
 TYPES: dict[str, type[Event]] = {
@@ -44,9 +45,16 @@ class Entry(NamedTuple):
     body: str
 
     @property
-    def work_item(self) -> WorkItem:
-        """The work item that it belongs to."""
-        return WorkItem(self.project, self.item)
+    def thread(self) -> str:
+        """The thread that it belongs to."""
+        return key(json.loads(self.body).get("thread", ""))
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        """The name of its work item and, for a move, that of the one which it leads to."""
+        if self.type == MOVED:
+            return self.item, key(json.loads(self.body)["to"])
+        return (self.item,)
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,7 @@
 
 import gc
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -10,6 +11,7 @@ from operator import attrgetter
 from opsx_host.errors import Misuse
 from opsx_host.ledger._opening import Ledger
 from opsx_host.ledger._steady import Steady
+from opsx_host.ledger._unreported import unreported_by_model
 from opsx_host.ledger.port import Dimension, Scope, Store, add
 from opsx_render import Notice
 from opsx_render.costs import CostReport, CostRow
@@ -39,7 +41,7 @@ def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostRep
         rows.sort(key=attrgetter("spend.value"), reverse=True)
         rows.sort(key=attrgetter("spend.billed"), reverse=True)
     total = add(groups.values())
-    models = store.totals(scope, ["model"]) if total.unpriced_calls else {}
+    unpriced, unreported = _without_price(store, scope) if total.unpriced_calls else ((), 0)
     caveats = []
     if isinstance(store, Steady) and store.in_outage:
         caveats.append(Notice("costs.outage"))
@@ -49,9 +51,18 @@ def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostRep
         by=by,
         rows=tuple(rows),
         total=total,
-        unpriced=tuple(sorted(name for (name,), spend in models.items() if spend.unpriced_calls)),
+        unpriced=unpriced,
+        unreported_calls=unreported,
         caveats=tuple(caveats),
     )
+
+
+def _without_price(store: Store, scope: Scope) -> tuple[tuple[str, ...], int]:
+    """Name the models that have no price, and count the calls that lack only their usage."""
+    models = store.totals(scope, ["model"])
+    calls = Counter({name: spend.unpriced_calls for (name,), spend in models.items()})
+    unpriced = calls - unreported_by_model(store, scope)
+    return tuple(sorted(unpriced)), calls.total() - unpriced.total()
 
 
 def parse_since(text: str, today: date) -> date:

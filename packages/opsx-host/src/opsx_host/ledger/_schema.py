@@ -53,6 +53,11 @@ class Database(Protocol):
         """Disconnect. The next transaction connects again."""
 
 
+def marks(values: Sequence[object]) -> str:
+    """Write one placeholder for each value."""
+    return ", ".join("?" * len(values))
+
+
 def new_owner() -> int:
     """Draw an owner's number as `secrets` would, whose imports would slow the sidecar's start."""
     return SystemRandom().getrandbits(62)

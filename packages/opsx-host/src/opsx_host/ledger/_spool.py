@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from opsx_host.ledger._entries import COST, SUMS, TYPES, Entry, dump, encode, key
-from opsx_host.ledger._schema import Row
+from opsx_host.ledger._entries import COST, MOVED, SUMS, TYPES, Entry, dump, encode, key
+from opsx_host.ledger._rollups import Rollups
+from opsx_host.ledger._schema import Row, marks
 from opsx_host.ledger._sqlite import Sqlite
-from opsx_host.ledger._store import COLUMNS, SqlStore, marks
+from opsx_host.ledger._store import COLUMNS, SqlStore
 from opsx_host.ledger.port import Scope, Standing, Totals, add
 from opsx_host.ledger.records import WorkItem
 
@@ -33,6 +34,9 @@ class Spool(SqlStore):
 
     Its other events are copies, which stay after delivery to answer `history` in an outage.
     """
+
+    # It has too few of a thread's costs for that. The ledger moves them on delivery.
+    _applies_moves = False
 
     def __init__(self, path: Path | None, wait: float = 0.2) -> None:
         super().__init__(Sqlite(path, wait, _TABLES))
@@ -78,7 +82,10 @@ class Spool(SqlStore):
             gone = list({entry.id: entry for entry in costs if entry.id in waited}.values())
             self.db.run_each("DELETE FROM opsx_waiting WHERE id = ?", [(id,) for id in waited])
             self.db.run_each("DELETE FROM opsx_events WHERE id = ?", [(e.id,) for e in gone])
-            self._roll(gone, -1)
+            rollups = Rollups(self.db)
+            rollups.count(gone, -1)
+            if gone:
+                rollups.write()
             self._insert([entry for entry in entries if entry.type != COST])
             self.db.run_each(
                 "INSERT OR IGNORE INTO opsx_delivered (id) VALUES (?)", [(e.id,) for e in costs]
@@ -87,6 +94,9 @@ class Spool(SqlStore):
                 "DELETE FROM opsx_delivered WHERE seq <= (SELECT MAX(seq) FROM opsx_delivered) - ?",
                 (_RECENT,),
             )
+            for entry in entries:
+                if entry.type == MOVED:
+                    self._forget(entry)
             for reading in standings:
                 self._remember(*reading)
 
@@ -117,8 +127,17 @@ class Spool(SqlStore):
             with self.db.transaction(()):
                 self.db.run_each("DELETE FROM opsx_waiting WHERE id = ?", unreadable)
 
+    def _forget(self, move: Entry) -> None:
+        """Drop the balances that a move has lowered."""
+        place = move.project, move.item
+        self.db.run("DELETE FROM opsx_known WHERE project = ? AND change = ?", place)
+        self.db.run(
+            "DELETE FROM opsx_known_threads WHERE project = ? AND change = ? AND thread = ?",
+            (*place, move.thread),
+        )
+
     def _remember(self, item: WorkItem, thread: str, standing: Standing) -> None:
-        # Spend only grows, so a reading that was overtaken on its way here is dropped.
+        # Moves aside, spend only grows, so a reading that was overtaken on its way here is dropped.
         place = key(item.project), key(item.name)
         if standing.spent.calls:
             self.db.run(
@@ -155,13 +174,14 @@ class Spool(SqlStore):
 
 
 def balances(ledger: SqlStore, entries: Sequence[Entry]) -> list[Reading]:
-    """Read the accounts that some events have moved."""
-    moved = {
-        (entry.work_item, json.loads(entry.body).get("thread", ""))
+    """Read the accounts that some events have changed."""
+    changed = {
+        (WorkItem(entry.project, name), entry.thread)
         for entry in entries
-        if entry.type == COST
+        if entry.type in (COST, MOVED)
+        for name in entry.items
     }
-    return [(item, thread, ledger.standing(item, thread)) for item, thread in moved]
+    return [(item, thread, ledger.standing(item, thread)) for item, thread in changed]
 
 
 def _totals(text: str) -> Totals:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from operator import add as plus
 from typing import cast
 
 import attrs
@@ -11,19 +10,20 @@ import attrs
 from opsx_host.ledger._entries import (
     ALIAS,
     COST,
+    MOVED,
     SUMS,
     TYPES,
     Entry,
     Unreadable,
-    amounts,
     decode,
     encode,
     key,
     read_body,
 )
-from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row
+from opsx_host.ledger._rollups import Rollups
+from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
 from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals
-from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
+from opsx_host.ledger.records import Cap, Event, Moved, Opened, WorkItem
 from opsx_render import Notice
 
 COLUMNS = ", ".join(Entry._fields)
@@ -41,6 +41,8 @@ class SqlStore:
     Every read passes over a row that is unreadable, and notes it by its id in `unreadable`.
     """
 
+    _applies_moves = True
+
     def __init__(self, database: Database) -> None:
         self.db = database
         self.unreadable: dict[str, Notice] = {}
@@ -53,7 +55,7 @@ class SqlStore:
         """Append events that are already encoded."""
         if not entries:
             return 0
-        with self.db.transaction({entry.item for entry in entries}):
+        with self.db.transaction({item for entry in entries for item in entry.items}):
             return len(self._insert(entries))
 
     def history(self, scope: Scope, *kinds: type[AnyEvent]) -> list[AnyEvent]:
@@ -130,20 +132,27 @@ class SqlStore:
         return (decode(entry) for entry in self.entries(scope) if entry.type in TYPES)
 
     def entries(self, scope: Scope) -> Iterator[Entry]:
-        """Stream every readable row, oldest first, holding no lock between pages."""
-        after: Row = (-1e300, 0)
+        """Stream every readable row, oldest first, holding no lock between pages.
+
+        A move takes what was recorded before it, whatever the clocks said. So if there is one, the
+        rows come in the order of recording, in which another ledger reaches the same sums.
+        """
+        order = ["seq"] if self.find(Scope(project=scope.project), [Moved]) else ["at", "seq"]
+        keys = ", ".join(order)
+        after: Row = (-(10**18),) * len(order)
+        width = len(Entry._fields)
         while True:
             with self.db.transaction():
                 where, values = self._where(scope, "item")
                 rows = self.db.run(
-                    f"""SELECT {COLUMNS}, at, seq FROM opsx_events
-                    WHERE (at, seq) > (?, ?) AND {where} ORDER BY at, seq LIMIT {PAGE}""",
+                    f"""SELECT {COLUMNS}, {keys} FROM opsx_events
+                    WHERE ({keys}) > ({marks(order)}) AND {where} ORDER BY {keys} LIMIT {PAGE}""",
                     (*after, *values),
                 )
-            yield from filter(self._is_readable, (Entry(*row[:-2]) for row in rows))
+            yield from filter(self._is_readable, (Entry(*row[:width]) for row in rows))
             if len(rows) < PAGE:
                 return
-            after = rows[-1][-2:]
+            after = rows[-1][width:]
 
     def survey(self) -> None:
         """Look for unreadable rows among the latest costs and all other events."""
@@ -205,18 +214,28 @@ class SqlStore:
             if entry.id not in seen:
                 seen.add(entry.id)
                 new.append(entry)
+        rollups, start = Rollups(self.db), 0
+        # A move sees the costs and aliases before it and none after, however they are batched.
+        for end, entry in enumerate(new, start=1):
+            if entry.type == MOVED or end == len(new):
+                self._add_rows(new[start:end])
+                rollups.count(new[start:end])
+                start = end
+            if entry.type == MOVED and self._applies_moves:
+                rollups.move(self._names_of(entry.project), entry.thread, *entry.items)
+        if new:
+            rollups.write()
+        return new
+
+    def _add_rows(self, entries: Sequence[Entry]) -> None:
+        rows = []
+        for entry in entries:
+            resolves = key(json.loads(entry.body)["opened"]) if entry.type == "resolved" else None
+            rows.append((*entry, resolves))
         self.db.run_each(
             f"INSERT INTO opsx_events ({COLUMNS}, resolves) VALUES ({marks(Entry._fields)}, ?)",
-            [
-                (
-                    *entry,
-                    key(json.loads(entry.body)["opened"]) if entry.type == "resolved" else None,
-                )
-                for entry in new
-            ],
+            rows,
         )
-        self._roll(new)
-        return new
 
     def _present(self, table: str, entries: Sequence[Entry]) -> set[str]:
         found: set[str] = set()
@@ -225,29 +244,6 @@ class SqlStore:
             rows = self.db.run(f"SELECT id FROM {table} WHERE id IN ({marks(ids)})", ids)
             found.update(row[0] for row in rows)
         return found
-
-    def _roll(self, entries: Iterable[Entry], sign: int = 1) -> None:
-        finest: dict[tuple[str, ...], list[int]] = {}
-        for entry in entries:
-            if entry.type == COST:
-                cost = json.loads(entry.body)
-                who = key(cost.get("thread", "")), key(cost.get("agent", ""))
-                model = key(f"{cost['provider']}/{cost['model']}")
-                account = key(cost.get("account", "unknown"))
-                group = (entry.project, entry.item, *who, entry.day, model, account)
-                _tally(finest, group, amounts(cost))
-        added = ", ".join(f"{name} = sums.{name} + excluded.{name}" for name in SUMS)
-        for table, keys in ROLLUPS.items() if finest else ():
-            places = [ROLLUPS["opsx_by_thread"].index(name) for name in keys]
-            groups: dict[tuple[str, ...], list[int]] = {}
-            for whole, sums in finest.items():
-                _tally(groups, tuple(whole[place] for place in places), sums)
-            # Writers that take rows in one order cannot deadlock.
-            self.db.run_each(
-                f"""INSERT INTO {table} AS sums VALUES ({marks(keys + SUMS)})
-                ON CONFLICT ({", ".join(keys)}) DO UPDATE SET {added}""",
-                [(*names, *(sign * n for n in sums)) for names, sums in sorted(groups.items())],
-            )
 
     def _aliases(self) -> dict[str, str]:
         rows = self.db.run(
@@ -260,12 +256,15 @@ class SqlStore:
             latest = {old: direct.get(new, new) for old, new in latest.items()}
         return latest
 
+    def _names_of(self, project: str) -> list[str]:
+        aliases = self._aliases()
+        project = aliases.get(project, project)
+        return [project, *(old for old, new in aliases.items() if new == project)]
+
     def _where(self, scope: Scope, item: str) -> tuple[str, list[str]]:
         terms, values = ["1 = 1"], []
         if scope.project is not None:
-            aliases = self._aliases()
-            project = aliases.get(key(scope.project), key(scope.project))
-            values = [project, *(old for old, new in aliases.items() if new == project)]
+            values = self._names_of(key(scope.project))
             terms.append(f"project IN ({marks(values)})")
         if scope.item is not None:
             terms.append(f"{item} = ?")
@@ -334,14 +333,3 @@ class SqlStore:
 def events_of(entries: Iterable[Entry], scope: Scope) -> list[Event]:
     """Decode rows, under the name by which the caller knows their project."""
     return [decode(entry._replace(project=scope.project or entry.project)) for entry in entries]
-
-
-def marks(values: Sequence[object]) -> str:
-    """Write one placeholder for each value."""
-    return ", ".join("?" * len(values))
-
-
-def _tally(
-    groups: dict[tuple[str, ...], list[int]], group: tuple[str, ...], sums: list[int]
-) -> None:
-    groups[group] = list(map(plus, groups[group], sums)) if group in groups else sums

@@ -92,7 +92,7 @@ class Store(Protocol):
         """Sum the cost events, grouped by some dimensions."""
 
     def export(self, scope: Scope) -> Iterator[Event]:
-        """Stream every event, oldest first."""
+        """Stream every event: oldest first, or as recorded if any spend was moved."""
 
     def close(self) -> None:
         """Let go of the store, and of this process's slices."""
