@@ -168,3 +168,33 @@ def test_a_reviewers_words_cannot_steer_the_terminal(project, vendor):
     vendor.finish(default=report("revise", {**FINDING, "message": "\x1b[2Jgone"}))
 
     assert "\\x1b[2Jgone" in project.batch("collect").stdout
+
+
+@anthropic_only
+def test_credentials_that_a_review_quotes_are_neither_stored_nor_shown(
+    project, vendor, monkeypatch
+):
+    monkeypatch.setenv("ACME_TOKEN", "opaque-value-1")
+    folder, _ = project.change("current"), project.change("edited")
+    project.batch("submit", "--all", "--yes")
+    project.change("edited", "## Why\nSomething else entirely.\n")
+    finding = {**FINDING, "message": "It has opaque-value-1 and DB_PASS=hunter2 in it."}
+    vendor.finish(default=report("revise", finding))
+
+    shown = project.batch("collect", "--json").stdout
+
+    for text in (shown, (folder / "scratchpad.md").read_text(), str(project.events(Verdict))):
+        assert "It has [secret] and DB_PASS=[secret] in it." in text
+        assert "opaque-value-1" not in text
+        assert "hunter2" not in text
+
+
+@anthropic_only
+def test_a_review_gets_a_bounded_part_of_a_long_scratchpad(project, vendor):
+    (project.change("one") / "scratchpad.md").write_text(f"- {'x' * 90}\n" * 5000)
+
+    project.batch("submit", "one", "--yes")
+
+    prompt = vendor.last.requests["review-1"]["messages"][0]["content"]
+    assert len(prompt.partition("</opsx-pack>")[2]) <= 24_000
+    assert "older notes, in openspec/changes/one/scratchpad.md" in prompt

@@ -110,3 +110,14 @@ def test_generated_lists_count_as_in_the_cli(omp_once, monkeypatch, seed, defaul
 
     assert ours == theirs
     assert len(set(ours.values())) > 40
+
+
+def test_a_list_of_many_megabytes_counts_as_in_the_cli(omp_once):
+    dice = random.Random(3)
+    lines = "".join("".join(map(dice.choice, LINE)) for _ in range(5000)).encode()
+    save(omp_once.project / "openspec/changes/huge/tasks.md", lines * (19_000_000 // len(lines)))
+
+    ours, theirs = counts(omp_once)
+
+    assert ours == theirs
+    assert ours["huge"].open > 10_000

@@ -11,7 +11,6 @@ from opsx_host.errors import Refusal
 from opsx_host.openspec import (
     Progress,
     Project,
-    Task,
     find_project,
     is_change_name,
     only_ticks_differ,
@@ -110,7 +109,7 @@ def test_a_custom_schema_names_the_task_lists_and_more_documents(project):
     extra = {"work/x/1.md": "- [x] w", "research.md": "r", "other.md": "", "scratchpad.md": "s"}
     build(change.path, {".openspec.yaml": "schema: split", **extra})
 
-    assert change.tasks() == [Task("w", True)]
+    assert change.progress() == Progress(1, 1)
     assert change.is_task_file(change.path / "work/x/1.md")
     assert not change.is_task_file(change.path / "tasks.md")
     paths = {document.path for document in change.documents()}

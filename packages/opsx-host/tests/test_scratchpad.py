@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opsx_host.errors import Refusal
-from opsx_host.openspec import Entry, Project, keeps_everything
+from opsx_host.openspec import Entry, NewEntry, Project, keeps_everything
 
 RELEASED = (Path(__file__).parent / "fixtures" / "scratchpad-0.1.md").read_text("utf-8")
 ENTRIES = [
@@ -214,6 +214,18 @@ def test_a_file_that_cannot_take_an_entry_is_left_as_it_is(pad, content, message
         pad.append("facts", "coder", "x")
 
     assert pad.path.read_bytes() == content
+
+
+def test_entries_added_together_go_to_their_zones_or_none_does(pad):
+    save(pad, RELEASED)
+    new = [NewEntry(zone, "coder", "x") for zone in ("open-issues", "facts", "facts")]
+    with pytest.raises(Refusal, match="no entry F9"):
+        pad.extend(lambda _: [*new, NewEntry("facts", "coder", "x", "F9", "a.py")])
+    assert pad.read() == RELEASED
+
+    pad.extend(lambda _: new)
+
+    assert [e.id for e in pad.entries()] == ["F1", "F2", "F3", "F4", "F5", "D1", "V1", "O1", "O2"]
 
 
 def test_appending_never_creates_a_change(tmp_path):

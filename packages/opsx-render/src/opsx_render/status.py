@@ -57,6 +57,8 @@ class ChangeStatus:
     loops: tuple[LoopRow, ...]
     budget: BudgetRow
     attention: int
+    #: Why the tasks could not be counted. `done` and `total` then say nothing.
+    tasks_error: Notice | None = None
 
 
 def status_line(voice: Voice, status: ChangeStatus) -> str:
@@ -74,15 +76,19 @@ def status_text(voice: Voice, changes: Sequence[ChangeStatus], active: str | Non
         head = f"{'*' if status.name == active else ' '} {plain(status.name)} "
         loops = [loop for loop in status.loops if loop.phase != "idle"]
         lines += flow(head, _parts(voice, status, loops), " · ")
+        if status.tasks_error:
+            lines.append(f"    {voice.tell(status.tasks_error)}")
     return "\n".join(lines) or voice.say("workflow.no_changes")
 
 
 def status_json(status: ChangeStatus) -> dict[str, object]:
     """Give a change's status as data."""
+    tasks: dict[str, object] = {"done": status.done, "total": status.total}
+    if status.tasks_error:
+        tasks = {"done": None, "total": None, "error": Voice().tell(status.tasks_error)}
     return {
         "name": status.name,
-        "done": status.done,
-        "total": status.total,
+        **tasks,
         "complete": 0 < status.total == status.done,
         "loops": {
             loop.name: {"phase": loop.phase, "round": loop.round, "rounds": loop.rounds}
@@ -159,7 +165,9 @@ def pause_notice(bound: str, item: str, agent: str, spent: int, limit: int) -> N
 def _parts(voice: Voice, status: ChangeStatus, loops: Sequence[LoopRow]) -> list[str]:
     budget = status.budget
     parts = []
-    if status.total:
+    if status.tasks_error:
+        parts.append(voice.say("openspec.tasks_unknown"))
+    elif status.total:
         parts.append(voice.say("workflow.tasks", done=status.done, total=status.total))
     elif budget.change:
         parts.append(voice.say("workflow.no_tasks"))

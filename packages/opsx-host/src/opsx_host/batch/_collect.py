@@ -1,7 +1,8 @@
 """Books a batch's results. Every event's id follows from the batch, so each is booked once."""
 
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping
 
 import attrs
 
@@ -15,6 +16,7 @@ from opsx_host.ledger import Collected, Cost, Submitted, Verdict
 from opsx_host.workflow import Bench, record_review
 from opsx_render import Notice
 from opsx_render.batch import Harvest, Remark, Result, Review
+from opsx_render.secrets import credentials_in, mask
 
 _UNANSWERED: Mapping[str, Status] = {"expired": "expired", "cancelled": "cancelled"}
 
@@ -51,10 +53,11 @@ def collect(bench: Bench, provider: Provider, batch: Batch, progress: Progress) 
     costs = {it.id: _cost(part, it, it.usage, now) for part, it in pairs if it.usage}
     booked = bench.store.append(costs.values())
     notices: list[Notice | str] = []
+    secrets = credentials_in(os.environ)
     results = [
         attrs.evolve(
-            _result(part, answer, costs.get(answer.id)),
-            review=_review(bench, batch, part, answer, notices),
+            _result(part, answer, costs.get(answer.id), secrets),
+            review=_review(bench, batch, part, answer, notices, secrets),
         )
         for part, answer in pairs
     ]
@@ -106,8 +109,10 @@ def _cost(part: Submitted, answer: Answer, usage: Usage, now: float) -> Cost:
     )
 
 
-def _result(part: Submitted, answer: Answer, cost: Cost | None) -> Result:
-    result = Result(answer.id, part.item.change, answer.status, answer.text, answer.error)
+def _result(part: Submitted, answer: Answer, cost: Cost | None, secrets: Collection[str]) -> Result:
+    # The answer to a prompt is the user's own data, and stays as it is.
+    text = mask(answer.text, secrets) if part.purpose == "review" else answer.text
+    result = Result(answer.id, part.item.change, answer.status, text, answer.error)
     if not cost:
         return result
     tokens = (cost.input, cost.output, cost.cache_read, cost.cache_write)
@@ -115,7 +120,12 @@ def _result(part: Submitted, answer: Answer, cost: Cost | None) -> Result:
 
 
 def _review(
-    bench: Bench, batch: Batch, part: Submitted, answer: Answer, notices: list[Notice | str]
+    bench: Bench,
+    batch: Batch,
+    part: Submitted,
+    answer: Answer,
+    notices: list[Notice | str],
+    secrets: Collection[str],
 ) -> Review | None:
     """Record a review, if it ran to its end and the documents are still those that it read.
 
@@ -124,22 +134,37 @@ def _review(
     if part.purpose != "review" or answer.status != "ok":
         return None
     id, report = verdict_id(part.provider, part.batch, answer.id), _report(answer.text)
-    if not batch.collected and digest_of(bench, part.item.name) == part.digest:
+    if not batch.collected and digest_of(bench, part.item) == part.digest:
         model = f"{part.provider}/{answer.model or part.model}"
         notices += record_review(
-            bench, part.item, report, id=id, thread=batch.id, agent=AGENT, round=id, model=model
+            bench,
+            part.item,
+            report,
+            id=id,
+            thread=batch.id,
+            agent=AGENT,
+            round=id,
+            model=model,
+            secrets=secrets,
         )
     for verdict in bench.store.history(bench.scope(part.item), Verdict):
         if verdict.id == id:
             remarks = tuple(Remark(f.severity, f.message, f.file) for f in verdict.findings)
             return Review(verdict.outcome, verdict.summary, remarks)
+    return _stale(report, secrets)
+
+
+def _stale(report: Mapping[str, object], secrets: Collection[str]) -> Review:
+    def shown(value: object) -> str:
+        return mask(str(value or ""), secrets)
+
     listed = report.get("findings")
     remarks = tuple(
-        Remark(str(it.get("severity")), str(it.get("message")), str(it.get("file") or "") or None)
+        Remark(str(it.get("severity")), shown(it.get("message")), shown(it.get("file")) or None)
         for it in (listed if isinstance(listed, list) else ())
         if isinstance(it, dict)
     )
-    return Review("stale", str(report.get("summary") or ""), remarks)
+    return Review("stale", shown(report.get("summary")), remarks)
 
 
 def _report(text: str) -> dict[str, object]:

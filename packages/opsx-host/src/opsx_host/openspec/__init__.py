@@ -1,7 +1,7 @@
 """Reads an OpenSpec project from its files, and keeps each change's scratchpad."""
 
 from opsx_host.openspec._change import Change
-from opsx_host.openspec._entries import Entry, Zone, keeps_everything
+from opsx_host.openspec._entries import Entry, Zone, keeps_everything, live_entries
 from opsx_host.openspec._project import (
     Project,
     find_project,
@@ -9,10 +9,9 @@ from opsx_host.openspec._project import (
     pack_of,
     steady_documents,
 )
-from opsx_host.openspec._scratchpad import Scratchpad
+from opsx_host.openspec._scratchpad import NewEntry, Scratchpad, stored_text
 from opsx_host.openspec._tasks import (
     Progress,
-    Task,
     only_ticks_differ,
     with_ticks_of,
     without_ticks,
@@ -23,17 +22,19 @@ __all__ = [
     "Change",
     "Document",
     "Entry",
+    "NewEntry",
     "Progress",
     "Project",
     "Scratchpad",
-    "Task",
     "Zone",
     "find_project",
     "is_change_name",
     "keeps_everything",
+    "live_entries",
     "only_ticks_differ",
     "pack_of",
     "steady_documents",
+    "stored_text",
     "with_ticks_of",
     "without_ticks",
 ]

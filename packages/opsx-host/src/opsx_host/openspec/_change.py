@@ -1,18 +1,24 @@
 """One change: its tasks, its documents and its scratchpad."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import attrs
 
+from opsx_host.errors import Refusal
 from opsx_host.files import real
 from opsx_host.openspec._files import bytes_inside, text_inside, walk
 from opsx_host.openspec._globs import matches
 from opsx_host.openspec._schema import schema_of
 from opsx_host.openspec._scratchpad import Scratchpad, holds_a_change
-from opsx_host.openspec._tasks import Progress, Task, tasks_in
+from opsx_host.openspec._tasks import Progress, open_tasks_in, progress_in
 from opsx_render.pack import Document
+
+MAX_TASK_BYTES = 20_000_000
+"""The most that a change's task lists may hold together."""
 
 
 @attrs.frozen
@@ -39,7 +45,7 @@ class Change:
 
     def task_files(self) -> list[Path]:
         """List the existing files whose boxes count."""
-        files = [path for path in walk(self.root, self.path) if real(path).exists()]
+        files = [path for path in walk(self.root, self.path) if os.path.exists(path)]  # noqa: PTH110
         for pattern in (schema_of(self.root, self.path).tracks, "tasks.md"):
             if found := {real(path): path for path in files if self._fits(path, pattern)}:
                 return list(found.values())
@@ -50,15 +56,13 @@ class Change:
         lists = {real(file) for file in self.task_files() if file != self.scratchpad.path}
         return real(self.root / path) in lists
 
-    def tasks(self) -> list[Task]:
-        """List the tasks, file after file."""
-        contents = (bytes_inside(self.root, path) or b"" for path in self.task_files())
-        return [task for raw in contents for task in tasks_in(raw.decode("utf-8", "replace"))]
+    def open_tasks(self) -> Iterator[str]:
+        """Give the open tasks' texts in order, parsing no further than they are taken."""
+        return chain.from_iterable(map(open_tasks_in, self._task_lists()))
 
     def progress(self) -> Progress:
-        """Count the tasks, as `openspec list` does."""
-        tasks = self.tasks()
-        return Progress(sum(task.done for task in tasks), len(tasks))
+        """Count the tasks, as `openspec list` does. A list that cannot be read is refused."""
+        return progress_in(*self._task_lists())
 
     def documents(self) -> list[Document]:
         """Read the change's artifacts, without the scratchpad."""
@@ -80,6 +84,19 @@ class Change:
                     status = path.stat()
                     found.add((str(path), status.st_size, status.st_mtime_ns))
         return frozenset(found)
+
+    def _task_lists(self) -> list[bytes]:
+        # A broken link or a folder in the list's place is not the same as having no list.
+        paths = self.task_files() or filter(os.path.lexists, [self.path / "tasks.md"])
+        contents, room = [], MAX_TASK_BYTES
+        for path in paths:
+            content = bytes_inside(self.root, path, room)
+            if content is None:
+                shown, limit = path.relative_to(self.root).as_posix(), MAX_TASK_BYTES // 10**6
+                raise Refusal("openspec.tasks_unreadable", path=shown, limit=limit)
+            contents.append(content)
+            room -= len(content)
+        return contents
 
     def _fits(self, path: Path, pattern: str) -> bool:
         return matches(pattern, path.relative_to(self.path).as_posix())

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count, groupby
 from typing import Literal
 
 import attrs
+
+from opsx_render.secrets import mask
 
 Zone = Literal["facts", "decisions", "verification", "open-issues"]
 
@@ -16,6 +18,7 @@ TITLES: dict[Zone, str] = {
     "verification": "Verification",
     "open-issues": "Open issues",
 }
+_EMPTY = "\n\n".join(f"## {title}" for title in TITLES.values())
 _BY_LETTER = {title[0]: zone for zone, title in TITLES.items()}
 _SPELLINGS: dict[Zone, str] = {
     "facts": "facts?|事实",
@@ -30,6 +33,7 @@ _HEAD = re.compile(
     r"[*\[]{0,2}(?P<id>[FDVO][0-9]{1,9})[*\]]{0,2}"
     r"(?:\s?[(（](?P<author>[^()（）\n]{0,80})[)）])?\*{0,2}\s?[:：](?:\*\*)?"
 )
+_ESCAPE = re.compile(r"\\(?=\[supersedes )", re.IGNORECASE)
 _SUPERSEDES = re.compile(r"(?<!\\)\[supersedes ([FDVO][0-9]{1,9})(?:[:：] ?|(?=\]))", re.IGNORECASE)
 
 
@@ -54,25 +58,101 @@ class _Block:
     lines: list[str]
     is_heading: bool = False
     opens_zone: bool = False
+    indent: int = 0
+    head: re.Match[str] | None = None
 
     @property
     def key(self) -> tuple[str, ...]:
         return tuple(_written(self.lines))
 
     @property
-    def head(self) -> re.Match[str] | None:
-        bullet = _BULLET.match(self.lines[0])
-        return _HEAD.match(self.lines[0], bullet.end() if bullet else 0)
-
-    @property
     def home(self) -> Zone:
-        return self.zone or (_BY_LETTER[head["id"][0]] if (head := self.head) else "facts")
+        return self.zone or (_BY_LETTER[self.head["id"][0]] if self.head else "facts")
 
 
-def entries_in(text: str) -> list[Entry]:
+class Contents:
+    """A scratchpad's text, parsed once: its entries, and the text with more of them."""
+
+    def __init__(self, text: str) -> None:
+        self._line_end = "\r\n" if "\r\n" in text else "\n"
+        self._lines = _lines(text.rstrip() or _EMPTY)
+        self._blocks = _blocks(self._lines)
+        self.entries = _entries(self._blocks)
+
+    def with_entries(self, entries: Iterable[Entry]) -> str:
+        """Add entries at the ends of their zones. Nothing that they say can pass for the format."""
+        additions: dict[Zone, list[str]] = {}
+        for entry in entries:
+            additions.setdefault(entry.zone, []).extend(_entry_lines(entry))
+        return self._with_lines(additions)
+
+    def with_new_parts_of(self, other: "Contents") -> str:
+        """Add what only `other` has. A rewritten entry counts as a new one."""
+        old = Counter(block.key for block in self._blocks)
+        used = {entry.id for entry in self.entries}
+        free = next_ids([*self.entries, *other.entries])
+        additions: dict[Zone, list[str]] = {}
+        for block in other._blocks:
+            old[block.key] -= 1
+            if old[block.key] >= 0 or block.opens_zone:
+                continue
+            first, *rest = block.lines
+            if block.head and block.head["id"] in used:
+                first = first.replace(block.head["id"], next(free[block.home]), 1)
+            gap = [] if _BULLET.match(first) else [""]
+            additions.setdefault(block.home, []).extend([*gap, first.lstrip(), *rest])
+        return self._with_lines(additions)
+
+    def _with_lines(self, additions: Mapping[Zone, list[str]]) -> str:
+        lines = list(self._lines)
+        last = {block.zone: block for block in self._blocks}
+        # From the end backwards, so that the places of the earlier zones hold.
+        for block in sorted(last.values(), key=lambda block: -block.start):
+            if block.zone and (added := additions.get(block.zone)):
+                end = block.start + len(block.lines)
+                lines[end:end] = ["", *added] if block.is_heading else added
+        for zone, added in additions.items():
+            if zone not in last:
+                lines += ["", f"## {TITLES[zone]}", "", *added]
+        return self._line_end.join([*lines, ""])
+
+
+def live_entries(entries: Sequence[Entry]) -> list[Entry]:
+    """List the entries that no other supersedes."""
+    old = {entry.supersedes for entry in entries if entry.supersedes != entry.id}
+    return [entry for entry in entries if entry.id not in old]
+
+
+def next_ids(entries: Sequence[Entry]) -> dict[Zone, Iterator[str]]:
+    """Give each zone the ids that follow its highest."""
+    taken = {entry.id for entry in entries}
+    free = {}
+    for letter, zone in _BY_LETTER.items():
+        highest = max((int(name[1:]) for name in taken if name[0] == letter), default=0)
+        free[zone] = _free_ids(zone, taken, highest + 1 if highest < 10**8 else 1)
+    return free
+
+
+def keeps_everything(before: str, after: str) -> bool:
+    """Say whether every line is still there, in order. Blank lines and line ends do not count."""
+    remaining = iter(_written(_lines(after)))
+    return all(line in remaining for line in _written(_lines(before)))
+
+
+def with_new_lines_masked(before: str, after: str) -> str:
+    """Mask the credentials in the lines that `after` has and `before` has not."""
+    old = set(_written(_lines(before)))
+    parts = []
+    for is_old, lines in groupby(after.splitlines(keepends=True), lambda it: it.rstrip() in old):
+        part = "".join(lines)
+        parts.append(part if is_old else mask(part))
+    return "".join(parts)
+
+
+def _entries(blocks: Sequence[_Block]) -> list[Entry]:
     """Read every bullet and paragraph. One whose id is missing or taken gets the lowest free."""
-    blocks = [block for block in _blocks(_lines(text)) if not block.is_heading]
-    written = {head["id"] for block in blocks if (head := block.head)}
+    blocks = [block for block in blocks if not block.is_heading]
+    written = {block.head["id"] for block in blocks if block.head}
     free = {zone: _free_ids(zone, written) for zone in TITLES}
     entries: dict[str, Entry] = {}
     for block in blocks:
@@ -82,48 +162,12 @@ def entries_in(text: str) -> list[Entry]:
     return list(entries.values())
 
 
-def next_id(zone: Zone, taken: Sequence[str]) -> str:
-    """Return the id after the zone's highest."""
-    letter = TITLES[zone][0]
-    highest = max((int(name[1:]) for name in taken if name[0] == letter), default=0)
-    return next(_free_ids(zone, set(taken), highest + 1 if highest < 10**8 else 1))
-
-
-def with_entry(text: str, entry: Entry) -> str:
-    """Add an entry at the end of its zone. Nothing that it says can pass for the format."""
+def _entry_lines(entry: Entry) -> list[str]:
     body = _escape(entry.text)
     if entry.supersedes:
         body += f" [supersedes {entry.supersedes}: {_escape(entry.evidence or '')}]"
     first, *rest = body.split("\n")
-    lines = [f"- {entry.id} ({entry.author}): {first}", *(line and f"  {line}" for line in rest)]
-    if not text.strip():
-        text = "\n".join(f"## {title}\n" for title in TITLES.values())
-    return _insert(text, {entry.zone: lines})
-
-
-def keeps_everything(before: str, after: str) -> bool:
-    """Say whether every line is still there, in order. Blank lines and line ends do not count."""
-    remaining = iter(_written(_lines(after)))
-    return all(line in remaining for line in _written(_lines(before)))
-
-
-def merged(baseline: str, current: str) -> str:
-    """Return `baseline`, plus what is new in `current`. A rewritten entry counts as a new one."""
-    old = Counter(block.key for block in _blocks(_lines(baseline)))
-    used = {entry.id for entry in entries_in(baseline)}
-    taken = [*used, *(entry.id for entry in entries_in(current))]
-    free = {zone: _free_ids(zone, set(taken), int(next_id(zone, taken)[1:])) for zone in TITLES}
-    new: dict[Zone, list[str]] = {}
-    for block in _blocks(_lines(current)):
-        old[block.key] -= 1
-        if old[block.key] >= 0 or block.opens_zone:
-            continue
-        first, *rest = block.lines
-        if (head := block.head) and head["id"] in used:
-            first = first.replace(head["id"], next(free[block.home]), 1)
-        gap = [] if _BULLET.match(first) else [""]
-        new.setdefault(block.home, []).extend([*gap, first.lstrip(), *rest])
-    return _insert(baseline, new)
+    return [f"- {entry.id} ({entry.author}): {first}", *(line and f"  {line}" for line in rest)]
 
 
 def _lines(text: str) -> list[str]:
@@ -157,7 +201,9 @@ def _blocks(lines: list[str]) -> list[_Block]:
         elif last and (number in fenced or _continues(last, number, line)):
             last.lines += lines[last.start + len(last.lines) : number + 1]
         else:
-            blocks.append(_Block(zone, number, [line]))
+            bullet = _BULLET.match(line)
+            head = _HEAD.match(line, bullet.end() if bullet else 0)
+            blocks.append(_Block(zone, number, [line], indent=_indent(line), head=head))
     return blocks
 
 
@@ -175,7 +221,7 @@ def _fenced(lines: list[str]) -> set[int]:
 
 
 def _continues(block: _Block, number: int, line: str) -> bool:
-    if _indent(line) >= _indent(block.lines[0]) + 2:
+    if _indent(line) >= block.indent + 2:
         return True
     adjoins = number == block.start + len(block.lines)
     return adjoins and not _BULLET.match(line) and not _HEAD.match(line)
@@ -211,15 +257,4 @@ def _escape(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"(?i)\\(?=\[supersedes )", "", text)
-
-
-def _insert(text: str, additions: Mapping[Zone, list[str]]) -> str:
-    lines = _lines(text.rstrip())
-    for zone, added in additions.items():
-        if within := [block for block in _blocks(lines) if block.zone == zone]:
-            end = within[-1].start + len(within[-1].lines)
-            lines[end:end] = ["", *added] if within[-1].is_heading else added
-        else:
-            lines += ["", f"## {TITLES[zone]}", "", *added]
-    return ("\r\n" if "\r\n" in text else "\n").join([*lines, ""])
+    return _ESCAPE.sub("", text)

@@ -10,12 +10,12 @@ from opsx_host.files import real
 MAX_FILE_BYTES = 2_000_000
 
 
-def bytes_inside(root: Path, path: Path) -> bytes | None:
-    """Read a regular file under `root`, unless it is unreadable or huge."""
+def bytes_inside(root: Path, path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
+    """Read a regular file under `root`, unless it is unreadable or has more than `limit` bytes."""
     target = real(path)
     try:
         inside = target.is_relative_to(root) and target.is_file()
-        return target.read_bytes() if inside and target.stat().st_size <= MAX_FILE_BYTES else None
+        return target.read_bytes() if inside and target.stat().st_size <= limit else None
     except OSError:
         return None
 

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,15 +13,16 @@ from opsx_host.errors import Refusal
 from opsx_host.files import DRAFT, real, replace
 from opsx_host.openspec._entries import (
     TITLES,
+    Contents,
     Entry,
     Zone,
-    entries_in,
     keeps_everything,
-    merged,
-    next_id,
-    with_entry,
+    live_entries,
+    next_ids,
+    with_new_lines_masked,
 )
 from opsx_host.openspec._files import MAX_FILE_BYTES, bytes_inside, decode
+from opsx_render.secrets import mask
 
 MAX_ENTRY_CHARACTERS = 8_000
 MAX_SCRATCHPAD_BYTES = 500_000
@@ -40,11 +41,27 @@ def holds_a_change(folder: Path) -> bool:
 
 
 @attrs.frozen
+class NewEntry:
+    """An entry that has yet to be written, and so has no id."""
+
+    zone: Zone
+    author: str
+    text: str
+    supersedes: str | None = None
+    evidence: str | None = None
+
+
+@attrs.frozen
 class Scratchpad:
-    """The append-only notes of one change."""
+    """The append-only notes of one change. Credentials in what is added are masked."""
 
     _root: Path
     path: Path
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether there is a file, but one that reads as empty because it cannot be read."""
+        return os.path.lexists(self.path) and bytes_inside(self._root, self.path) is None
 
     def read(self) -> str:
         """Return the text, or "" if the file is missing, huge or linked from outside."""
@@ -52,13 +69,11 @@ class Scratchpad:
 
     def entries(self) -> list[Entry]:
         """List every entry, in the file's order."""
-        return entries_in(self.read())
+        return Contents(self.read()).entries
 
     def live(self) -> list[Entry]:
         """List the entries that no other supersedes."""
-        entries = self.entries()
-        old = {entry.supersedes for entry in entries if entry.supersedes != entry.id}
-        return [entry for entry in entries if entry.id not in old]
+        return live_entries(self.entries())
 
     def append(
         self,
@@ -70,43 +85,50 @@ class Scratchpad:
         evidence: str | None = None,
     ) -> Entry:
         """Add an entry. Evidence that supersedes nothing becomes the last line of its text."""
-        author = " ".join(re.sub("[()（）]", " ", _tidy(author)).split())[:80]
-        text, evidence = _tidy(text), _tidy(evidence or "") or None
-        supersedes = (supersedes or "").strip().upper() or None
-        if zone not in TITLES:
-            raise Refusal("openspec.bad_zone", zone=zone, zones=tuple(TITLES))
-        if not text:
-            raise Refusal("openspec.empty_entry")
-        if len(text) + len(evidence or "") > MAX_ENTRY_CHARACTERS:
-            raise Refusal("openspec.long_entry", limit=MAX_ENTRY_CHARACTERS)
-        if supersedes and not evidence:
-            raise Refusal("openspec.no_evidence", id=supersedes)
-        if evidence and not supersedes:
-            text, evidence = f"{text}\nEvidence: {evidence}", None
+        new = NewEntry(zone, author, text, supersedes, evidence)
+        [entry] = self.extend(lambda _: [new], limit=MAX_SCRATCHPAD_BYTES)
+        return entry
+
+    def extend(
+        self, choose: Callable[[Sequence[Entry]], Iterable[NewEntry]], limit: int = MAX_FILE_BYTES
+    ) -> list[Entry]:
+        """Add what `choose` returns for the entries that are there, all in one write or none.
+
+        The file may grow to `limit` bytes, which by default is more than `append` allows.
+        """
         if not holds_a_change(self.path.parent):
             raise Refusal("openspec.no_change", name=self.path.parent.name)
         with self._locked():
-            before = self._read_for_writing()
-            taken = [entry.id for entry in entries_in(before)]
-            if supersedes and supersedes not in taken:
-                raise Refusal("openspec.unknown_entry", id=supersedes)
-            entry = Entry(next_id(zone, taken), zone, author, text, supersedes, evidence)
-            after = with_entry(before, entry)
-            if len(after.encode()) > MAX_SCRATCHPAD_BYTES:
-                raise Refusal("openspec.full", path=self.path, limit=MAX_SCRATCHPAD_BYTES)
-            self._write(after)
-        return entry
+            contents = Contents(self._read_for_writing())
+            taken, ids = {entry.id for entry in contents.entries}, next_ids(contents.entries)
+            added = []
+            for new in map(_checked, choose(contents.entries)):
+                if new.supersedes and new.supersedes not in taken:
+                    raise Refusal("openspec.unknown_entry", id=new.supersedes)
+                added.append(Entry(next(ids[new.zone]), **attrs.asdict(new)))
+            if added:
+                after = contents.with_entries(added)
+                if len(after.encode()) > limit:
+                    raise Refusal("openspec.full", path=self.path, limit=limit)
+                self._write(after)
+        return added
 
     def restore(self, baseline: str) -> bool:
-        """Put back what was lost since `baseline`, keeping all that is new. Say if any was.
+        """Put back what was lost since `baseline`, and mask what is new. Say if any was lost.
 
         A change that has been archived or deleted since is left alone.
         """
-        if keeps_everything(baseline, self.read()) or not holds_a_change(self.path.parent):
+        text = self.read()
+        is_sound = (
+            keeps_everything(baseline, text) and with_new_lines_masked(baseline, text) == text
+        )
+        if is_sound or not holds_a_change(self.path.parent):
             return False
         with self._locked():
-            self._write(merged(baseline, self._read_for_writing()))
-        return True
+            text = with_new_lines_masked(baseline, self._read_for_writing())
+            is_whole = keeps_everything(baseline, text)
+            self._write(text if is_whole else Contents(baseline).with_new_parts_of(Contents(text)))
+        return not is_whole
 
     def _read_for_writing(self) -> str:
         content = bytes_inside(self._root, self.path)
@@ -135,6 +157,30 @@ class Scratchpad:
                 lock.unlink(missing_ok=True)
         except OSError as error:
             raise Refusal("openspec.unwritable", path=self.path, error=error.strerror) from error
+
+
+def stored_text(text: str) -> str:
+    """Return a text as an entry would hold it."""
+    return mask(_tidy(text))
+
+
+def _checked(new: NewEntry) -> NewEntry:
+    """Put an entry into the form in which it is stored, or refuse it."""
+    if new.zone not in TITLES:
+        raise Refusal("openspec.bad_zone", zone=new.zone, zones=tuple(TITLES))
+    author = " ".join(re.sub("[()（）]", " ", _tidy(new.author)).split())[:80]
+    text, evidence = _tidy(new.text), _tidy(new.evidence or "")
+    supersedes = (new.supersedes or "").strip().upper() or None
+    if not text:
+        raise Refusal("openspec.empty_entry")
+    if len(text) + len(evidence or "") > MAX_ENTRY_CHARACTERS:
+        raise Refusal("openspec.long_entry", limit=MAX_ENTRY_CHARACTERS)
+    if supersedes and not evidence:
+        raise Refusal("openspec.no_evidence", id=supersedes)
+    text, evidence = mask(text), mask(evidence)
+    if evidence and not supersedes:
+        text, evidence = f"{text}\nEvidence: {evidence}", ""
+    return NewEntry(new.zone, author, text, supersedes, evidence or None)
 
 
 def _take(lock: Path) -> bool:

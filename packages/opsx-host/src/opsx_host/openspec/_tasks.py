@@ -1,7 +1,9 @@
 """Task lists, counted as the OpenSpec CLI counts them."""
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from functools import lru_cache
 
 import attrs
 
@@ -10,21 +12,13 @@ _BLANK = r"\t\v\f\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 _GAP = f"[{_BLANK}]*+"
 # To JavaScript a character beyond U+FFFF is two, and so too long for a mark.
 _MARK = rf"[^\]\n{_BLANK}\U00010000-\U0010ffff]"
-_TASK = re.compile(
-    rf"^{_GAP}(?:[-*+]|[0-9]{{1,9}}[.)]){_GAP}"
-    rf"(?P<box>\[{_GAP}(?P<mark>{_MARK}?){_GAP}\](?![(\[])|\[[{_BLANK}]++\])"
-    rf"{_GAP}(?P<text>[^\n\r\u2028\u2029]*)",
-    re.MULTILINE,
-)
+_BULLET = rf"{_GAP}(?:[-*+]|[0-9]{{1,9}}[.)]){_GAP}"
+_BOX = rf"\[{_GAP}(?P<mark>{_MARK}?){_GAP}\](?![(\[])|\[[{_BLANK}]++\]"
+_TASK = re.compile(rf"^{_BULLET}(?P<box>{_BOX}){_GAP}(?P<text>[^\n\r\u2028\u2029]*)", re.MULTILINE)
+# Searching for a line feed is quicker than trying `^` at each character.
+_MARKS = re.compile(rf"\n{_BULLET}(?:{_BOX})")
+_TICKS = ("x", "X")
 _LABEL = re.compile(r"[0-9]+(?:\.[0-9]+)+")
-
-
-@attrs.frozen
-class Task:
-    """One line with a box."""
-
-    text: str
-    done: bool
 
 
 @attrs.frozen
@@ -45,9 +39,19 @@ class Progress:
         return self.total > 0 and self.open == 0
 
 
-def tasks_in(text: str) -> list[Task]:
-    """Find every task, those in fences and comments too."""
-    return [Task(m["text"].strip(), m["mark"] in ("x", "X")) for m in _TASK.finditer(text)]
+def open_tasks_in(content: bytes) -> Iterator[str]:
+    """Find the texts of the tasks that are not ticked, those in fences and comments too."""
+    for found in _TASK.finditer(content.decode("utf-8", "replace")):
+        if found["mark"] not in _TICKS:
+            yield found["text"].strip()
+
+
+# The status line counts the same lists again and again. Unlike a time, content cannot be stale.
+@lru_cache(maxsize=1)
+def progress_in(*contents: bytes) -> Progress:
+    """Count the tasks of some lists."""
+    marks = Counter(_MARKS.findall(b"\n".join([b"", *contents]).decode("utf-8", "replace")))
+    return Progress(sum(marks[tick] for tick in _TICKS), marks.total())
 
 
 def without_ticks(text: str) -> str:
@@ -57,7 +61,11 @@ def without_ticks(text: str) -> str:
 
 def only_ticks_differ(before: str, after: str) -> bool:
     """Say whether an edit touched nothing but boxes, and what editors change by themselves."""
-    return _wording(before) == _wording(after)
+    old, new = _trimmed_lines(before), _trimmed_lines(after)
+    return len(old) == len(new) and all(
+        was == now or without_ticks(was) == without_ticks(now)
+        for was, now in zip(old, new, strict=True)
+    )
 
 
 def with_ticks_of(before: str, after: str) -> str:
@@ -65,7 +73,7 @@ def with_ticks_of(before: str, after: str) -> str:
 
     A task is still there if its text is, or if it is numbered and has only gained a remark.
     """
-    known = {task.text for task in tasks_in(before)}
+    known = {task["text"].strip() for task in _TASK.finditer(before)}
     boxes: defaultdict[str, deque[str]] = defaultdict(deque)
     remarked: dict[str, re.Match[str]] = {}
     for task in _TASK.finditer(after):
@@ -93,6 +101,5 @@ def _with_box(task: re.Match[str], box: str) -> str:
     return task.string[task.start() : start] + box + task.string[end : task.end()]
 
 
-def _wording(text: str) -> list[str]:
-    lines = without_ticks(text.removeprefix("\ufeff")).rstrip().split("\n")
-    return [line.rstrip() for line in lines]
+def _trimmed_lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.removeprefix("\ufeff").rstrip().split("\n")]

@@ -1,18 +1,19 @@
 """Books what the four agents report. A report comes from a model, so any part may be malformed."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 from opsx_host.errors import Refusal
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict, WorkItem
-from opsx_host.openspec import Entry, Scratchpad
+from opsx_host.openspec import Entry, NewEntry, live_entries, stored_text
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._rounds import loops_of, stop_of
 from opsx_render import Notice
 from opsx_render.costs import money
 from opsx_render.prompts import finding_line, prompt
+from opsx_render.secrets import mask
 from opsx_routing import CRITICS, budget, loops
 
 _LONGEST_SUMMARY = 600
@@ -28,7 +29,7 @@ def record_report(
     """Book a coder's or planner's report. Yield what the user should hear."""
     fields = _fields(report)
     blocked = _word(fields.get("status")) == "blocked"
-    summary, usd = _text(fields.get("summary"), _LONGEST_SUMMARY), fields.get("budget_usd")
+    summary, usd = _stored(fields.get("summary"), _LONGEST_SUMMARY), fields.get("budget_usd")
     estimate = None
     if agent == "planner" and isinstance(usd, int | float) and not isinstance(usd, bool):
         estimate = budget.nano(float(usd)) if 0 < usd < _LARGEST_ESTIMATE else None
@@ -62,11 +63,15 @@ def record_review(
     round: str,
     model: str,
     below_floor: bool = False,
+    secrets: Collection[str] = (),
 ) -> Iterator[Notice | str]:
-    """Book a review once, with its findings and any stop. Yield what the user should hear."""
+    """Book a review once, with its findings and any stop. Yield what the user should hear.
+
+    `secrets` are values to mask besides those that look like credentials.
+    """
     fields, name = _fields(report), loops.LOOP_OF[agent]
     status, listed = _word(fields.get("status")), fields.get("findings") or []
-    findings = tuple(map(_finding, listed if isinstance(listed, list) else [listed]))
+    findings = [_finding(it, secrets) for it in (listed if isinstance(listed, list) else [listed])]
     verdict = _word(fields.get("verdict")) if status == "done" else None
     outcome = loops.outcome(verdict, (f.severity for f in findings), below_floor=below_floor)
     event = Verdict(
@@ -79,7 +84,7 @@ def record_review(
         round=round,
         outcome=outcome,
         model=model,
-        summary=_text(fields.get("summary"), _LONGEST_SUMMARY),
+        summary=_stored(fields.get("summary"), _LONGEST_SUMMARY, secrets),
         findings=tuple(sorted(findings, key=lambda f: f.severity)[:_MOST_FINDINGS]),
     )
     if not bench.store.append([event]):
@@ -93,9 +98,10 @@ def record_review(
         yield stop.message
     elif loop.phase == "approved":
         settle(bench, item, "review", lambda about: about == name)
-    if change := bench.change(item.change):
+    if change := bench.change_of(item):
+        closing = loop.phase == "approved"
         try:
-            _note_findings(change.scratchpad, event, closing=loop.phase == "approved")
+            change.scratchpad.extend(lambda entries: _notes_of(event, entries, closing=closing))
         except Refusal as refusal:
             yield refusal.notice
 
@@ -113,22 +119,19 @@ def is_closure(entry: Entry) -> bool:
     return entry.author in CRITICS and entry.supersedes is not None
 
 
-def _note_findings(scratchpad: Scratchpad, verdict: Verdict, *, closing: bool) -> None:
-    live = [e for e in scratchpad.live() if e.author == verdict.agent and not is_closure(e)]
-    for entry in live if closing else ():
-        if entry.text.startswith(loops.BLOCKING):
-            evidence = prompt("closed_evidence", model=verdict.model)
-            scratchpad.append(
-                "verification",
-                verdict.agent,
-                prompt("closed"),
-                supersedes=entry.id,
-                evidence=evidence,
-            )
+def _notes_of(verdict: Verdict, entries: Sequence[Entry], *, closing: bool) -> list[NewEntry]:
+    """List what a review adds to the scratchpad: its closures, and its findings that are new."""
+    agent = verdict.agent
+    live = [e for e in live_entries(entries) if e.author == agent and not is_closure(e)]
+    evidence = prompt("closed_evidence", model=verdict.model)
+    closures = [
+        NewEntry("verification", agent, prompt("closed"), entry.id, evidence)
+        for entry in live
+        if closing and entry.text.startswith(loops.BLOCKING)
+    ]
     noted = {entry.text for entry in live}
-    for line in dict.fromkeys(map(finding_line, verdict.findings)):
-        if line not in noted:
-            scratchpad.append("open-issues", verdict.agent, line)
+    lines = dict.fromkeys(stored_text(finding_line(finding)) for finding in verdict.findings)
+    return closures + [NewEntry("open-issues", agent, line) for line in lines if line not in noted]
 
 
 def _blocked(bench: Bench, item: WorkItem, agent: str, summary: str) -> str:
@@ -136,18 +139,25 @@ def _blocked(bench: Bench, item: WorkItem, agent: str, summary: str) -> str:
     return raise_attention(bench, item, "blocked", f"{agent} {summary}", lambda _: notice).message
 
 
-def _finding(entry: object) -> Finding:
+def _finding(entry: object, secrets: Collection[str]) -> Finding:
     """What cannot be read as advice must be fixed."""
     fields = _fields(entry) or {"message": entry}
     return Finding(
         _SEVERITIES.get(_word(fields.get("severity")).upper(), "P1"),
-        _text(fields.get("message"), _LONGEST_FINDING),
-        _text(fields.get("file"), _LONGEST_SUMMARY) or None,
+        _stored(fields.get("message"), _LONGEST_FINDING, secrets),
+        _stored(fields.get("file"), _LONGEST_SUMMARY, secrets) or None,
     )
 
 
 def _fields(value: object) -> Mapping[str, object]:
     return value if isinstance(value, dict) else {}
+
+
+def _stored(value: object, longest: int, secrets: Collection[str] = ()) -> str:
+    """Mask a text, put it on one line and cut it short."""
+    text = _text(mask(str(value or ""), secrets), longest)
+    # Joining lines can put a value next to its name.
+    return mask(text)
 
 
 def _text(value: object, longest: int) -> str:

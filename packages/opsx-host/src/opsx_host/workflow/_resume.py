@@ -1,27 +1,26 @@
 """Rebuilds what an agent needs to know about a change from its files and events alone."""
 
-from opsx_host.ledger import Dispatch, Report, Verdict
-from opsx_host.openspec import Change
+from collections.abc import Sequence
+
+from opsx_host.errors import Refusal
+from opsx_host.ledger import Dispatch, Finding, Report, Verdict
+from opsx_host.openspec import Change, Entry, live_entries, stored_text
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._reports import is_closure
 from opsx_host.workflow._rounds import open_findings
 from opsx_host.workflow._status import change_status
 from opsx_render import resume
 from opsx_render.prompts import finding_line
-from opsx_routing import loops
+from opsx_routing import CRITICS, loops
 
 
 def handover_text(bench: Bench, change: Change) -> str:
-    """Word the live notes, the open findings and the open tasks."""
-    entries = change.scratchpad.entries()
-    live = [entry for entry in change.scratchpad.live() if not is_closure(entry)]
+    """Word the live notes, the open findings and the open tasks, as far as they fit on a card."""
     verdicts = bench.store.history(bench.scope(bench.item(change.name)), Verdict)
-    # The scratchpad normally has every finding already, and may have closed some.
-    noted = {entry.text for entry in entries}
-    findings = [
-        finding_line(finding) for name in loops.ROUNDS for finding in open_findings(verdicts, name)
-    ]
-    return resume.handover(live, [line for line in findings if line not in noted], change.tasks())
+    notes, findings = _reconciled(change.scratchpad.entries(), verdicts)
+    path = change.scratchpad.path.relative_to(change.root).as_posix()
+    readable = None if change.scratchpad.is_unreadable else notes
+    return resume.handover(readable, findings, _tasks(change), path)
 
 
 def resume_text(bench: Bench, change: Change) -> str:
@@ -34,9 +33,51 @@ def resume_text(bench: Bench, change: Change) -> str:
         if isinstance(e, Report | Verdict)
     ]
     trail = resume.trail(
-        change_status(bench, change.name),
+        change_status(bench, bench.item(change.name)),
         [event.agent for event in events if isinstance(event, Dispatch)],
         steps,
         [opened.message for opened in bench.store.attention(scope)],
     )
     return f"{handover_text(bench, change)}\n\n{trail}"
+
+
+def _reconciled(
+    entries: Sequence[Entry], verdicts: Sequence[Verdict]
+) -> tuple[list[Entry], list[str]]:
+    """List the notes that hold, and the open findings that are not among them.
+
+    The ledger says which findings an approval closed, since the scratchpad may have been too full
+    or unwritable then. A finding that an agent or the user superseded stays closed.
+    """
+    still_open = [finding for name in loops.ROUNDS for finding in open_findings(verdicts, name)]
+    blocking = {f for verdict in verdicts for f in verdict.findings if f.severity in loops.BLOCKING}
+    wordings = {finding: _wordings(finding) for finding in blocking}
+    closed = {text for texts in wordings.values() for text in texts}
+    closed -= {text for finding in still_open for text in wordings[finding]}
+    notes = [
+        entry
+        for entry in live_entries(entries)
+        if not is_closure(entry) and not (entry.author in CRITICS and entry.text in closed)
+    ]
+    approved = {entry.supersedes for entry in entries if is_closure(entry)}
+    noted = {entry.text for entry in entries if entry.id not in approved}
+    return notes, [finding_line(f) for f in still_open if noted.isdisjoint(wordings[f])]
+
+
+def _wordings(finding: Finding) -> tuple[str, str]:
+    """Word a finding as its entry may: masked, or as it stands in an older scratchpad."""
+    line = finding_line(finding)
+    return stored_text(line), line
+
+
+def _tasks(change: Change) -> resume.Tasks:
+    try:
+        progress, texts = change.progress(), change.open_tasks()
+    except Refusal as refusal:
+        return resume.Tasks(error=str(refusal))
+    return resume.Tasks(
+        done=progress.done,
+        total=progress.total,
+        open=texts if progress.open else (),
+        path=", ".join(path.relative_to(change.root).as_posix() for path in change.task_files()),
+    )

@@ -1,20 +1,28 @@
 """Gathers how changes stand."""
 
+from opsx_host.errors import Refusal
+from opsx_host.ledger import WorkItem
+from opsx_host.openspec import Progress
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import budget_row
 from opsx_host.workflow._rounds import loops_of
 from opsx_render.status import ChangeStatus, LoopRow
 
 
-def change_status(bench: Bench, name: str) -> ChangeStatus:
+def change_status(bench: Bench, item: WorkItem) -> ChangeStatus:
     """Gather one work item's tasks, loops and spend."""
-    item = bench.item(name)
-    change = bench.change(item.change)
-    progress = change.progress() if change else None
+    change = bench.change_of(item)
+    progress, tasks_error = Progress(0, 0), None
+    try:
+        if change:
+            progress = change.progress()
+    except Refusal as refusal:
+        tasks_error = refusal.notice
     return ChangeStatus(
-        name=name,
-        done=progress.done if progress else 0,
-        total=progress.total if progress else 0,
+        name=item.change or item.name,
+        done=progress.done,
+        total=progress.total,
+        tasks_error=tasks_error,
         loops=tuple(
             LoopRow(loop.name, loop.phase, loop.round, loop.rounds)
             for loop in loops_of(bench, item).values()
@@ -26,4 +34,4 @@ def change_status(bench: Bench, name: str) -> ChangeStatus:
 
 def project_status(bench: Bench) -> list[ChangeStatus]:
     """Gather every change that is not archived."""
-    return [change_status(bench, name) for name in bench.names()]
+    return [change_status(bench, bench.item(name)) for name in bench.names()]
