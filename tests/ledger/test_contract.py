@@ -126,7 +126,8 @@ def test_every_grouping_and_scope_equals_the_sum_of_the_events(machine, store):
             "change": cost.item.name,
             "model": f"{cost.provider}/{cost.model}",
             "day": date.fromtimestamp(cost.at).isoformat(),
-            **{name: getattr(cost, name) for name in ("account", "agent", "thread")},
+            "month": date.fromtimestamp(cost.at).strftime("%Y-%m"),
+            **{name: getattr(cost, name) for name in ("provider", "account", "agent", "thread")},
         }
 
     for scope in (Scope(), Scope(project="a", item="change-2"), Scope(since=date(2026, 1, 2))):

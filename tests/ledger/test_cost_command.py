@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import time
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
@@ -42,6 +42,7 @@ def test_the_table_keeps_billed_money_plan_use_and_unpriced_calls_apart(spent):
         "total          3  1M   1k      1%    $1.20+    $3.00+",
         "Use on plans is shown at list price, and is not billed.",
         "Lost to cache misses: $0.25.",
+        f"Records begin on {min(date.today(), date.fromtimestamp(spent.noon))}.",
     ]
     assert "No price is known for p/mystery" in result.stderr
 
@@ -73,6 +74,50 @@ def test_json_has_the_total_and_no_amount_for_what_is_unpriced(spent):
 )
 def test_flags_narrow_or_widen_the_report(spent, flags, calls):
     assert json.loads(spent.opsx("cost", "--json", *flags).stdout)["total"]["calls"] == calls
+
+
+@pytest.fixture
+def months(machine):
+    def cost(usd, day, **fields):
+        return machine.cost(usd * USD, at=datetime.fromisoformat(day).timestamp(), **fields)
+
+    machine.open().append(
+        [
+            cost(16, "2025-06-01", item=WorkItem("elsewhere", "x")),
+            cost(1, "2025-12-31 23:59", item=WorkItem("project", "fix-docs")),
+            cost(2, "2026-01-01", provider="router", model="vendor/a"),
+            cost(4, "2026-01-31 23:59", provider="router", model="other/b"),
+            cost(8, "2026-02-01"),
+        ]
+    )
+    return machine
+
+
+@pytest.mark.parametrize(
+    ("flags", "rows", "begin"),
+    [
+        ("--by month", [("2025-12", 1), ("2026-01", 6), ("2026-02", 8)], "2025-12-31"),
+        ("--by provider", [("p", 9), ("router", 6)], "2025-12-31"),
+        ("--by provider --change add-login --until 2026-01-31", [("router", 6)], "2025-12-31"),
+        ("--since 2026-01-31 --until 2026-01-31", [("add-login", 4)], "2025-12-31"),
+        ("--all --by month --until 2025-12-30", [("2025-06", 16)], "2025-06-01"),
+        ("--until 2025-12-30", [], "2025-12-31"),
+    ],
+)
+def test_months_providers_and_a_last_day_with_the_day_when_records_begin(
+    months, flags, rows, begin
+):
+    report = json.loads(months.opsx("cost", "--json", *flags.split()).stdout)
+
+    assert [(row[report["by"]], row["usd"]) for row in report["rows"]] == rows
+    assert report["records_begin"] == begin
+    assert months.opsx("cost", *flags.split()).stdout.endswith(f"\nRecords begin on {begin}.\n")
+
+
+def test_a_last_day_that_is_unreadable_or_before_the_first_is_bad_usage(local):
+    assert local.opsx("cost", "--until", "soon").exit_code == 2
+    result = local.opsx("cost", "--since", "today", "--until", "yesterday")
+    assert (result.exit_code, "is before --since" in result.stderr) == (2, True)
 
 
 def unreported(machine, model, **fields):
@@ -143,6 +188,7 @@ def test_the_table_fits_80_columns_whatever_the_names_and_amounts(local, languag
 
 def test_an_empty_ledger_is_no_error_but_bad_usage_is(local):
     assert local.opsx("cost").stdout == "No spend is recorded here.\n"
+    assert json.loads(local.opsx("cost", "--json").stdout)["records_begin"] is None
     for day in ("soon", "0d", "2026-02-30", "999999999w", "1/2/2026", ""):
         result = local.opsx("cost", "--since", day)
         assert (result.exit_code, "is not a day" in result.stderr) == (2, True)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from operator import attrgetter
 from typing import NamedTuple, Protocol
@@ -13,6 +14,8 @@ from opsx_render._voice import Notice, Voice, columns, plain
 
 #: Billionths in a dollar.
 NANO = 10**9
+#: The dimensions whose rows are in order of time.
+PERIODS = ("day", "month")
 
 _WIDTH = 78
 _SHOWN = 40
@@ -66,6 +69,8 @@ class CostReport:
     unpriced: tuple[str, ...] = ()
     #: How many of the calls without a price ended before any usage was reported.
     unreported_calls: int = 0
+    #: The first day with a cost in the project or projects, whatever days the rows cover.
+    records_begin: date | None = None
     caveats: tuple[Notice, ...] = ()
 
 
@@ -111,9 +116,14 @@ def cost_text(voice: Voice, report: CostReport) -> str:
 
 def cost_table(voice: Voice, report: CostReport) -> str:
     """Draw a table that fits 80 columns: the latest days, or else the first rows, and the total."""
-    if not report.rows:
-        return voice.say("costs.nothing")
-    shown = report.rows[-_SHOWN:] if report.by == "day" else report.rows[:_SHOWN]
+    lines = _table_lines(voice, report) if report.rows else [voice.say("costs.nothing")]
+    if report.records_begin:
+        lines.append(voice.say("costs.records_begin", day=report.records_begin))
+    return "\n".join(lines)
+
+
+def _table_lines(voice: Voice, report: CostReport) -> list[str]:
+    shown = report.rows[-_SHOWN:] if report.by in PERIODS else report.rows[:_SHOWN]
     figures = [
         [voice.say(f"costs.{name}") for name in _FIGURES],
         *(_figures(voice, report, row.spend) for row in shown),
@@ -134,13 +144,13 @@ def cost_table(voice: Voice, report: CostReport) -> str:
         for name, row in zip(names, figures, strict=True)
     ]
     if more := len(report.rows) - len(shown):
-        lines.insert(1 if report.by == "day" else -1, voice.say("costs.more", rows=more))
+        lines.insert(1 if report.by in PERIODS else -1, voice.say("costs.more", rows=more))
     lines.insert(-1, "─" * columns(lines[0]))
     if report.total.value > report.total.billed:
         lines.append(voice.say("costs.plan_note"))
     if report.total.lost:
         lines.append(voice.say("costs.lost", money=money(report.total.lost)))
-    return "\n".join(lines)
+    return lines
 
 
 def cost_json(report: CostReport) -> dict[str, object]:
@@ -157,6 +167,7 @@ def cost_json(report: CostReport) -> dict[str, object]:
         "rows": rows,
         "unpriced_models": list(report.unpriced),
         "unreported_calls": report.unreported_calls,
+        "records_begin": report.records_begin.isoformat() if report.records_begin else None,
     }
 
 

@@ -1,15 +1,14 @@
 """`opsx cost`."""
 
-import os
-from contextlib import closing
 from typing import get_args
 
 import click
 
 from opsx_host.cli._console import Console, json_option, with_console
-from opsx_host.cli._scope import all_option, change_option, scope_of, since_option
+from opsx_host.cli._scope import all_option, change_option, scope_of, since_option, until_option
 from opsx_host.errors import Misuse
-from opsx_host.ledger import Dimension, cost_report, open_ledger
+from opsx_host.ledger import Dimension, cost_report
+from opsx_host.workflow import named_scope
 from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
 
 
@@ -23,6 +22,7 @@ from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
 )
 @change_option
 @since_option
+@until_option
 @all_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
@@ -32,6 +32,7 @@ def cost(
     by: Dimension,
     change: str | None,
     since: str | None,
+    until: str | None,
     everywhere: bool,
     as_csv: bool,
     as_json: bool,
@@ -39,9 +40,8 @@ def cost(
     """Show what this project has spent."""
     if as_csv and as_json:
         raise Misuse("costs.one_format")
-    scope = scope_of(console, since, everywhere, change)
-    with closing(open_ledger(console.places, os.environ)) as ledger:
-        report = cost_report(ledger, scope, by)
+    scope = scope_of(console, since, everywhere, change, until)
+    report = cost_report(console.bench.store, named_scope(console.bench, scope), by)
     if as_json:
         console.print_json({**cost_json(report), "warnings": console.warn(cost_warnings(report))})
     else:

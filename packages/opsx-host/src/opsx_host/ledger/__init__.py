@@ -3,7 +3,7 @@
 from opsx_host.ledger._check import check_ledger
 from opsx_host.ledger._opening import deliver_others, open_ledger
 from opsx_host.ledger._project import project_id
-from opsx_host.ledger._report import cost_report, parse_since
+from opsx_host.ledger._report import cost_report, parse_period, parse_since
 from opsx_host.ledger._sqlite import has_long_log
 from opsx_host.ledger._steady import open_steady
 from opsx_host.ledger._transfer import export_events, import_events
@@ -63,6 +63,7 @@ __all__ = [
     "import_events",
     "open_ledger",
     "open_steady",
+    "parse_period",
     "parse_since",
     "project_id",
 ]

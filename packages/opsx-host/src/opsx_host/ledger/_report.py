@@ -14,7 +14,7 @@ from opsx_host.ledger._steady import Steady
 from opsx_host.ledger._unreported import unreported_by_model
 from opsx_host.ledger.port import Dimension, Scope, Store, add
 from opsx_render import Notice
-from opsx_render.costs import CostReport, CostRow
+from opsx_render.costs import PERIODS, CostReport, CostRow
 
 _AGO = re.compile(r"(\d{1,5}) ?([dw])")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -32,12 +32,12 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostReport:
-    """Sum costs by one dimension: days in order, anything else dearest first."""
+    """Sum costs by one dimension: days and months in order, anything else dearest first."""
     groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))
     rows = [CostRow(names[0], spend, *names[1:]) for names, spend in groups.items()]
     # Stable sorts on plain keys, the least important first, are far quicker than one on tuples.
     rows.sort(key=attrgetter("name"))
-    if by != "day":
+    if by not in PERIODS:
         rows.sort(key=attrgetter("spend.value"), reverse=True)
         rows.sort(key=attrgetter("spend.billed"), reverse=True)
     total = add(groups.values())
@@ -53,6 +53,7 @@ def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostRep
         total=total,
         unpriced=unpriced,
         unreported_calls=unreported,
+        records_begin=store.first_day(scope.project),
         caveats=tuple(caveats),
     )
 
@@ -63,6 +64,17 @@ def _without_price(store: Store, scope: Scope) -> tuple[tuple[str, ...], int]:
     calls = Counter({name: spend.unpriced_calls for (name,), spend in models.items()})
     unpriced = calls - unreported_by_model(store, scope)
     return tuple(sorted(unpriced)), calls.total() - unpriced.total()
+
+
+def parse_period(
+    since: str | None, until: str | None, today: date
+) -> tuple[date | None, date | None]:
+    """Read a first and a last day, which are spelt alike. Either may be left out."""
+    first = None if since is None else parse_since(since, today)
+    last = None if until is None else parse_since(until, today)
+    if first and last and last < first:
+        raise Misuse("costs.backwards", since=first, until=last)
+    return first, last
 
 
 def parse_since(text: str, today: date) -> date:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import date
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -151,12 +152,16 @@ class Steady:
         """Sum the cost events. In an outage, groups hold only the costs that wait."""
 
         def here(spool: Spool) -> dict[tuple[str, ...], Totals]:
-            if not by and not scope.since and (accounts := _accounts(scope)):
+            if not (by or scope.since or scope.until) and (accounts := _accounts(scope)):
                 spent = spool.standing(*accounts[0]).spent
                 return {(): spent} if spent.calls else {}
             return spool.totals(scope, by)
 
         return self._ask(lambda ledger: ledger.totals(scope, by), here, *_accounts(scope))
+
+    def first_day(self, project: str | None) -> date | None:
+        """Find the first day with a cost. In an outage, it is not known."""
+        return self._ask(lambda ledger: ledger.first_day(project), lambda _: None)
 
     def export(self, scope: Scope) -> Iterator[Event]:
         """Return every event at once. `open_ledger` is the one that streams."""

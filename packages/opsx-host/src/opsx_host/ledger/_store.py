@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from itertools import islice
 from typing import cast
 
@@ -22,7 +23,7 @@ from opsx_host.ledger._entries import (
 )
 from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
-from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals
+from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals, add
 from opsx_host.ledger.records import Cap, Event, Moved, Opened, WorkItem
 from opsx_render import Notice
 
@@ -31,6 +32,9 @@ COLUMNS = ", ".join(Entry._fields)
 PAGE = 900
 # There may be millions of costs, and only an export reads their rows.
 _SURVEYED = 20_000
+
+# The column from which each dimension that has none of its own is read.
+_PART_OF = {"month": "day", "provider": "model"}
 
 _UNRESOLVED = "NOT EXISTS (SELECT 1 FROM opsx_events later WHERE later.resolves = opsx_events.id)"
 
@@ -116,16 +120,26 @@ class SqlStore:
 
     def totals(self, scope: Scope, by: Sequence[Dimension] = ()) -> dict[tuple[str, ...], Totals]:
         """Sum the cost events, grouped by some dimensions. With no costs there are no groups."""
-        needed = {*by, *(["change"] * (scope.item is not None)), *(["day"] * bool(scope.since))}
-        table = {needed <= set(keys): table for table, keys in reversed(ROLLUPS.items())}[True]
+        columns = [_PART_OF.get(name, name) for name in by]
+        needed = set(columns)
+        if scope.item is not None:
+            needed.add("change")
+        if scope.since or scope.until:
+            needed.add("day")
+        table = next(table for table, keys in ROLLUPS.items() if needed <= set(keys))
         with self.db.transaction():
-            where, values = self._where(scope, "change")
-            groups: list[str] = list(by)
-            if "project" in by and self._aliases():
-                groups[by.index("project")] = f"""COALESCE((SELECT alias.project FROM opsx_events
-                    alias WHERE type = '{ALIAS}' AND type <> '{COST}' AND item = {table}.project
-                    ORDER BY seq LIMIT 1), project)"""
-            return self._sums(table, groups, where, values)
+            groups = self._sums(table, columns, *self._where(scope, "change"))
+            aliases = self._aliases() if "project" in by else {}
+        if aliases or not _PART_OF.keys().isdisjoint(by):
+            return _regrouped(groups, by, aliases)
+        return groups
+
+    def first_day(self, project: str | None) -> date | None:
+        """Find the first day with a cost in a project, or in any."""
+        with self.db.transaction():
+            where, values = self._where(Scope(project=project), "change")
+            [[day]] = self.db.run(f"SELECT MIN(day) FROM opsx_by_day WHERE {where}", values)
+        return date.fromisoformat(day) if day else None
 
     def export(self, scope: Scope) -> Iterator[Event]:
         """Stream every event of a known type, oldest first."""
@@ -272,6 +286,9 @@ class SqlStore:
         if scope.since:
             terms.append("day >= ?")
             values.append(scope.since.isoformat())
+        if scope.until:
+            terms.append("day <= ?")
+            values.append(scope.until.isoformat())
         return " AND ".join(terms), values
 
     def _select(self, types: Sequence[str], where: str, values: Row) -> list[Entry]:
@@ -328,6 +345,27 @@ class SqlStore:
             held=sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items()),
         )
         return standing, dead
+
+
+def _regrouped(
+    groups: dict[tuple[str, ...], Totals], by: Sequence[Dimension], aliases: dict[str, str]
+) -> dict[tuple[str, ...], Totals]:
+    """Join the days of a month, the models of a provider, and the names of a project."""
+
+    def name_of(dimension: Dimension, stored: str) -> str:
+        match dimension:
+            case "month":
+                return stored.rpartition("-")[0]
+            case "provider":
+                return stored.partition("/")[0]
+            case "project":
+                return aliases.get(stored, stored)
+        return stored
+
+    parts: dict[tuple[str, ...], list[Totals]] = {}
+    for names, spend in groups.items():
+        parts.setdefault(tuple(map(name_of, by, names)), []).append(spend)
+    return {names: add(spends) for names, spends in parts.items()}
 
 
 def events_of(entries: Iterable[Entry], scope: Scope) -> list[Event]:

@@ -9,7 +9,9 @@ import attrs
 from opsx_host.errors import Refusal
 from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
 
-Dimension = Literal["project", "change", "model", "account", "agent", "thread", "day"]
+Dimension = Literal[
+    "project", "change", "model", "provider", "account", "agent", "thread", "day", "month"
+]
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)
 
@@ -65,6 +67,8 @@ class Scope:
     project: str | None = None
     item: str | None = None
     since: date | None = None
+    #: The last day, which is included.
+    until: date | None = None
 
 
 class Store(Protocol):
@@ -90,6 +94,9 @@ class Store(Protocol):
 
     def totals(self, scope: Scope, by: Sequence[Dimension] = ()) -> dict[tuple[str, ...], Totals]:
         """Sum the cost events, grouped by some dimensions."""
+
+    def first_day(self, project: str | None) -> date | None:
+        """Find the first day with a cost in a project, or in any."""
 
     def export(self, scope: Scope) -> Iterator[Event]:
         """Stream every event: oldest first, or as recorded if any spend was moved."""
