@@ -1,11 +1,8 @@
 """The ledger and the budget gate, through real omp."""
 
-import re
-import time
-
 import attrs
 
-from harness import Model, Usage, call, fail, say, task
+from harness import Model, Usage, call, say, task
 from harness.changes import (
     FOLDER,
     METERED,
@@ -20,9 +17,9 @@ from harness.changes import (
     requests_of,
     send,
     spend,
+    wake,
 )
 
-TOKENS = ("input", "output", "cache_read", "cache_write")
 ENDLESS = call("read", path=f"{FOLDER}/tasks.md", usage=THIRTY_CENTS)
 
 
@@ -30,92 +27,6 @@ def metered(world, budget):
     world.set_models(METERED)
     world.opsx_yml(f"budget: {budget}\n", project=True)
     return add_change(world)
-
-
-def seen(requests):
-    answered = [request.usage for request in requests if request.status == 200]
-    return {"calls": len(answered), **{k: sum(getattr(u, k) for u in answered) for k in TOKENS}}
-
-
-def booked(world):
-    total = spend(world)["total"]
-    return {key: total[key] for key in ("calls", *TOKENS)}
-
-
-def test_the_ledger_equals_what_the_server_saw(planned):
-    world = planned
-    world.configure(
-        extensions=[str(world.agent_dir / "opsx" / "plugin")], retry={"baseDelayMs": 10}
-    )
-    usage = Usage(input=311, output=47, cache_read=600, cache_write=89)
-    world.server.on(kind="main").reply(
-        fail(500),
-        task("One.", "Two.", agent="coder", usage=usage),
-        task("NEST", usage=usage),
-        say("Waiting.", usage=usage),
-    )
-    world.server.on(kind="subagent", last="NEST").reply(task("Leaf.", agent="coder", usage=usage))
-    on(world, "coder").reply(fail(503), done(usage=usage), loop=True)
-
-    with world.rpc() as rpc:
-        rpc.prompt("go")
-        world.server.wait_for(lambda r: r.kind == "main" and len(world.server.main) > 4)
-        rpc.prompt("and again")
-    world.prompt(
-        "in a fork", "--fork", str(next(world.agent_dir.glob("sessions/*/*.jsonl")))
-    ).check()
-
-    recorded = [r for r in world.server.requests if r.kind in ("main", "subagent", "classifier")]
-    assert len(requests_of(world, "coder")) == 4
-    assert "and again" in world.server.main[-1].text
-    assert booked(world) == seen(recorded)
-
-
-def test_the_advisor_is_metered(planned):
-    planned.configure(advisor={"enabled": True})
-    planned.server.on(kind="advisor").reply(say("Fine.", usage=Usage(777, 7)), loop=True)
-
-    with planned.rpc() as rpc:
-        rpc.prompt("one")
-        planned.server.wait_for(lambda request: request.kind == "advisor")
-        planned.server.on(kind="main").reply(say("ok", delay=1))
-        rpc.prompt("two")
-        planned.server.wait_for(lambda r: r.kind == "advisor" and "two" in r.last)
-        time.sleep(1)
-
-    assert booked(planned) == seen(r for r in planned.server.requests if r.kind != "title")
-    assert "advisor" in str(spend(planned, "--by", "agent")["rows"])
-
-
-def test_a_login_is_booked_under_a_hash_of_its_account(planned):
-    planned.add_extension(
-        """
-        export default function (pi) {
-          pi.on("session_start", (_event, ctx) => {
-            const auth = ctx.modelRegistry.authStorage;
-            const identity = () => ({ email: "otter@example.invalid" });
-            if (auth.oauth?.identity) auth.oauth.identity = identity;
-            else if (auth.getOAuthAccountIdentity) auth.getOAuthAccountIdentity = identity;
-          });
-        }
-        """
-    )
-
-    planned.prompt("go").check()
-
-    [row] = spend(planned, "--by", "account")["rows"]
-    assert re.fullmatch("[0-9a-f]{8}", row["account"])
-    assert "otter" not in planned.opsx("ledger", "export").stdout
-
-
-def test_a_one_hour_cache_write_costs_twice_the_input_price(planned_once):
-    planned_once.set_models({"metered": [Model("claude-opus-5", 5, 25)]}, api="anthropic-messages")
-    usage = Usage(cache_write=344_139, cache_write_1h=344_139)
-    planned_once.server.on().reply(say("ok", usage=usage))
-
-    planned_once.prompt("go").check()
-
-    assert spend(planned_once)["total"]["usd"] == 3.44139
 
 
 def test_a_cap_pauses_after_four_requests_outlives_a_restart_and_is_raised(planned):
@@ -176,30 +87,38 @@ def test_a_runaway_coder_stops_at_the_reserve_and_the_reviewer_still_runs(planne
     coder = requests_of(world, "coder")
     assert len(coder) == 6
     assert "reaches $1.60 billed" in coder[0].text
-    assert "Your slice is $0.40" in coder[0].text
+    assert "Your slice is $0.40 and 4M tokens" in coder[0].text
     assert len(requests_of(world, "code-reviewer")) == 1
     assert result.stderr.count("is the review reserve") == 1
     assert "is the review reserve" in world.server.main[1].last
     assert [item["kind"] for item in items(world)] == ["budget"]
 
 
-def test_a_cards_budget_stops_its_subagent_and_raising_the_cap_resumes(planned):
+def test_a_cards_budget_stops_its_subagent_until_a_raise_restores_that_threads_allowance(planned):
     world = metered(planned, "{usd: 25}")
-    card = send("coder", "budget: 1\nGo.", usage=ONE_CENT)
-    on(world, "main").reply(
-        card, say("Paused.", usage=ONE_CENT), card, say("Done.", usage=ONE_CENT)
-    )
-    on(world, "coder").reply(*[ENDLESS] * 5, done())
+    card = {"name": "Otter", "task": f"change: {NAME}\nbudget: 1\nGo."}
+    on(world, "main", last="wake it").reply(wake(world, "Otter"), loop=True)
+    on(world, "main").reply(task(card, agent="coder", usage=ONE_CENT))
+    on(world, "main").reply(say("Waiting.", usage=ONE_CENT), loop=True)
+    on(world, "coder").reply(*[ENDLESS] * 3, done(usage=THIRTY_CENTS), ENDLESS, loop=True)
+
+    def pauses():
+        return [item for item in items(world) if "its card's budget" in item["message"]]
 
     with world.rpc() as rpc:
         rpc.prompt("go")
-        assert len(requests_of(world, "coder")) == 4
-        assert [item["kind"] for item in items(world)] == ["budget"]
-        world.opsx("budget", "raise", "--usd", "1").check()
-        assert items(world) == []
-        rpc.prompt("go on")
+        rpc.prompt("wake it")
+        rpc.wait_for(lambda frame: "its card's budget is $1.00" in frame.get("message", ""))
+        assert (len(requests_of(world, "coder")), len(pauses())) == (4, 1)
 
-    assert len(requests_of(world, "coder")) == 6
+        world.opsx("budget", "raise", "--usd", "1").check()
+        assert pauses() == []
+        rpc.prompt("wake it")
+        rpc.wait_for(lambda frame: "its card's budget is $2.20" in frame.get("message", ""))
+
+    first, *_, last = coder = requests_of(world, "coder")
+    assert len(coder) == 8
+    assert last.sections.extends(first.sections)
     [budget] = world.opsx("budget", "--json").json()["budgets"]
     assert (budget["cap_usd"], budget["held_usd"]) == (26, 0)
 

@@ -12,7 +12,21 @@ from contextlib import closing
 import pytest
 
 from harness import call, fail, say, task
-from harness.changes import METERED, NAME, THIRTY_CENTS, add_change, done, items, on, spend
+from harness.changes import (
+    FOLDER,
+    METERED,
+    NAME,
+    ONE_CENT,
+    THIRTY_CENTS,
+    add_change,
+    done,
+    items,
+    on,
+    requests_of,
+    revise,
+    send,
+    spend,
+)
 
 
 def use_interpreter(world, path):
@@ -35,7 +49,8 @@ def writes(*names):
 
 def assert_nothing_lost(world, *names):
     assert all((world.project / name).read_text() == name for name in names)
-    assert spend(world)["total"]["calls"] == len(world.server.turns)
+    answered = [request for request in world.server.requests if request.status == 200]
+    assert spend(world)["total"]["calls"] == len(answered)
     assert world.processes() == {}
 
 
@@ -50,6 +65,7 @@ def test_a_missing_sidecar_is_one_warning_and_tools_run(planned):
     result = planned.prompt("go").check()
 
     assert result.stderr.count("the sidecar is down") == 1
+    assert "nothing is capped" in result.stderr
     assert "opsx install" in result.stderr
     assert (planned.project / "made.txt").read_text() == "made"
     assert planned.server.main[0].selector == "metered/gpt-5.6-sol"
@@ -143,9 +159,10 @@ def test_garbage_on_the_sidecars_output_is_one_warning(planned_once):
 
 
 def test_a_protocol_mismatch_is_one_warning_and_its_costs_arrive_after_the_fix(planned_once):
-    world = planned_once
+    world = add_change(planned_once)
+    world.configure(**{"async": {"enabled": False}})
     use_wrapper(world, """echo '{"id":0,"protocol":99}'; exec cat >/dev/null""")
-    on(world, "main").reply(*writes("one"), task(f"change: {NAME}", agent="coder"), say("ok"))
+    on(world, "main").reply(*writes("one"), task(f"change: {NAME}", agent="scout"), say("ok"))
 
     result = world.prompt("go").check()
     use_interpreter(world, sys.executable)
@@ -153,7 +170,7 @@ def test_a_protocol_mismatch_is_one_warning_and_its_costs_arrive_after_the_fix(p
 
     assert result.stderr.count("the sidecar is down (it speaks protocol 99") == 1
     assert_nothing_lost(world, "one")
-    assert spend(world, "--change", NAME)["total"]["calls"] == 1
+    assert spend(world, "--change", NAME)["total"]["calls"] == len(world.server.subagents)
     assert not any((world.agent_dir / "opsx" / "unsent").iterdir())
 
 
@@ -173,6 +190,79 @@ def test_a_shut_gate_stays_shut_while_the_sidecar_is_down(planned):
 
     assert len(world.server.turns) == len(items(world)) == 1
     assert sum("the sidecar is down" in warning for warning in rpc.warnings) == 1
+
+
+def test_without_an_interpreter_a_new_omp_dispatches_none_of_the_four_agents(planned):
+    world = add_change(planned)
+    world.set_models(METERED)
+    world.configure(modelRoles={"default": "metered/glm-5.2"})
+    world.opsx("budget", "set", "--usd", "0").check()
+    use_interpreter(world, world.root / "gone" / "python")
+    on(world, "main").reply(send("coder"))
+
+    result = world.prompt("go").check()
+
+    assert world.server.subagents == []
+    assert "opsx is not running" in world.server.main[-1].last
+    assert "nothing is capped" in result.stderr
+    assert "paused" not in result.stderr
+
+
+def test_when_the_sidecar_stays_down_each_thread_spends_its_last_allowance_and_halts(planned):
+    world = add_change(planned)
+    world.set_models(METERED)
+    world.opsx_yml("budget: {usd: 4, review_reserve: 0}\n", project=True)
+    use_wrapper(world, "[ -e once ] && exit 1; touch once; exec $SIDECAR")
+    step = call("read", path="openspec", usage=THIRTY_CENTS)
+
+    def strike(request):
+        os.kill(*sidecars(world), signal.SIGKILL)
+        return step
+
+    # The card names no change, and by the time its costs are delivered the change is archived.
+    on(world, "main").reply(task("Go.", agent="coder", usage=ONE_CENT), step, loop=True)
+    on(world, "coder").reply(strike, step, loop=True)
+
+    result = world.prompt(f"work on {NAME}")
+    changes = world.project / "openspec" / "changes"
+    (changes / "archive").mkdir()
+    (changes / NAME).rename(changes / "archive" / f"2026-01-01-{NAME}")
+    add_change(world)
+    use_interpreter(world, sys.executable)
+    with world.rpc():
+        pass
+
+    assert len(requests_of(world, "coder")) == 4
+    assert len(world.server.main) == 1 + 10
+    assert "no allowance is left" in result.stderr
+    assert_nothing_lost(world)
+    archived = spend(world, "--change", f"{NAME}#1")["total"]
+    assert archived["billed_usd"] == pytest.approx(14 * 0.3 + 0.01, abs=0.005)
+    assert world.opsx("budget", "--json").json()["budgets"][0]["billed_usd"] == 0
+
+
+def test_costs_that_the_release_left_waiting_are_delivered_and_a_bad_one_costs_no_other(planned):
+    world = add_change(planned)
+    places = {"cwd": str(world.project), "agent_dir": str(world.agent_dir), "agent_db": "agent.db"}
+    use = {"at": time.time(), "provider": "metered", "model": "m", "input": 10, "source": "turn"}
+    uses = [
+        {**use, "id": "null", "usd": 1, "cache_read": None},
+        {**use, "id": "garbled", "usd": 4, "source": ["?"]},
+        {**use, "id": "good", "usd": 2, "cache_read": 0, "account": "unknown"},
+    ]
+    letters = [
+        ["main", {"type": "open", **places, "parent": None, "agent": None, "card": ""}],
+        ["sub", {"type": "open", **places, "parent": "main", "card": f"change: {NAME}"}],
+        ["sub", {"type": "used", "uses": uses}],
+    ]
+    (world.agent_dir / "opsx" / "unsent").mkdir()
+    (world.agent_dir / "opsx" / "unsent" / "gone-sub.json").write_text(json.dumps(letters))
+
+    with world.rpc():
+        pass
+
+    assert spend(world, "--change", NAME)["total"]["billed_usd"] == 7
+    assert not any((world.agent_dir / "opsx" / "unsent").iterdir())
 
 
 def test_a_locked_ledger_is_one_warning_and_the_cap_still_binds(planned_once):
@@ -255,19 +345,42 @@ def test_the_sidecar_learns_that_twins_share_a_key_but_not_the_key(planned_once)
     assert "one-key-for-both" not in heard
 
 
-def test_no_secret_and_no_system_prompt_reaches_the_sidecar_or_the_ledger(planned_once):
-    world = planned_once
+def test_no_secret_is_stored_and_none_of_omps_own_reaches_the_sidecar(planned):
+    world = add_change(planned)
     key, pasted = "zq81-Wv0e3-Hh77-provider", "sk-ant-api03-Zx81aaaaaaaaaaaaaaaa"
+    unused = "never-used-for-a-call"
     world.env["SHOP_TOKEN"] = "otter-0123456789"
-    world.set_models(keys={"plan": key, "metered": key})
+    world.set_models(keys={"plan": key, "metered": unused})
     use_wrapper(world, "env > heard; tee -a heard | $SIDECAR")
-    on(world, "main").reply(task(f"Use {pasted}.", agent="coder"), fail(400, f"Bad key: {key}."))
-    on(world, "coder").reply(call("bash", command="echo $SHOP_TOKEN"), done(f"I used {pasted}."))
+    quoted = f"It has {key}, {unused}, {pasted} and SMTP_PASSWORD=hunter2hunter2."
+    on(world, "main").reply(
+        send("coder", f"Use {pasted}."), send("code-reviewer"), fail(400, f"Bad key: {key}.")
+    )
+    on(world, "coder").reply(
+        call("bash", command="echo $SHOP_TOKEN"),
+        call("opsx_note", zone="facts", text=f"Note pk_users_2024_partition_idx. {quoted}"),
+        done(quoted),
+    )
+    on(world, "code-reviewer").reply(revise(quoted))
 
     world.prompt(f"my key is {pasted}")
 
-    heard = (world.root / "heard").read_text() + world.opsx("ledger", "export").stdout
-    assert all(part in heard for part in ("my key is [secret]", "I used [secret]", "Bad key"))
+    heard = (world.root / "heard").read_text()
+    scratchpad = (world.project / FOLDER / "scratchpad.md").read_text()
+    stored = scratchpad + world.opsx("ledger", "export").stdout
+    assert stored.count("It has [secret], [secret], [secret] and SMTP_PASSWORD=[secret]") == 4
+    assert "pk_users_2024_partition_idx" in scratchpad
+    assert "Bad key" in heard
     assert "otter-0123456789" in world.server.subagents[1].last
-    for secret in (key, pasted, "otter-0123456789", "You are the coder"):
-        assert secret not in heard
+    for secret in (key, unused, "otter-0123456789", "You are the coder"):
+        assert secret not in heard + stored
+    assert not any(secret in stored for secret in (pasted, "hunter2"))
+
+
+def test_a_projects_env_file_does_not_choose_the_ledger_or_the_project(planned):
+    planned.write(".env", "OPSX_LEDGER_URL=postgresql://127.0.0.1:9/x\nOPSX_PROJECT=other\n")
+
+    result = planned.prompt("go").check()
+
+    assert "127.0.0.1" not in result.stderr
+    assert_nothing_lost(planned)

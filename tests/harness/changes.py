@@ -5,7 +5,7 @@ from typing import Any
 from harness.catalogue import UP_TO_MAX, Model
 from harness.requests import Request, Usage
 from harness.script import Rule
-from harness.steps import Step, finish, task
+from harness.steps import Step, call, finish, task
 from harness.world import World
 
 NAME = "add-login"
@@ -79,6 +79,13 @@ def on(world: World, agent: str, **conditions: Any) -> Rule:
 def send(agent: str, *cards: str, **options: Any) -> Step:
     """Dispatch an agent on the change, once for each card."""
     return task(*(f"change: {NAME}\n{card}" for card in cards or ["Go."]), agent=agent, **options)
+
+
+def wake(world: World, name: str) -> Step:
+    """Send a finished subagent a message, which sets it to work again."""
+    if world.version.startswith("18.2"):
+        return call("hub", op="send", to=name, message="WAKE UP", usage=ONE_CENT)
+    return call("write", path=f"agent://{name}", content="WAKE UP", usage=ONE_CENT)
 
 
 def done(summary: str = "Done.", usage: Usage = ONE_CENT, **fields: Any) -> Step:

@@ -6,7 +6,7 @@ import attrs
 
 from harness.sections import CacheMark, Sections
 
-Kind = Literal["main", "subagent", "advisor", "label", "title", "classifier", "side"]
+Kind = Literal["main", "subagent", "advisor", "label", "title", "classifier", "hint", "side"]
 # How the system prompts of omp's one-word judgments describe themselves, in 18.2 and 18.3.
 _CLASSIFIER_MARKS = ("request difficulty classifier", "untrusted data to judge")
 
@@ -63,7 +63,7 @@ class Request:
             return "main"
         if "<title>" in self.system:
             return "label" if "delegated work" in self.system else "title"
-        return "side"
+        return "hint" if "one routing hint" in self.text else "side"
 
     @property
     def selector(self) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 import attrs
 
-from harness.requests import Kind, Request
+from harness.requests import Kind, Request, Usage
 from harness.steps import Step, finish, say
 
 Reply = Step | Callable[[Request], Step]
+#: What a side call uses unless it is scripted: enough to be booked, too little to move a cap.
+SIDE_USAGE = Usage(input=1)
 _TURNS = ("main", "subagent")
 
 
@@ -111,5 +113,8 @@ def _unscripted(request: Request) -> Step:
         return finish({"status": "done", "summary": "ok"})
     if request.kind == "classifier":
         # Anything but an effort level makes 18.3 ask again, five times.
-        return say("high")
-    return say("<title>Scripted</title>" if request.kind in ("label", "title") else "ok")
+        return say("high", usage=SIDE_USAGE)
+    if request.kind == "main":
+        return say("ok")
+    titled = request.kind in ("label", "title")
+    return say("<title>Scripted</title>" if titled else "ok", usage=SIDE_USAGE)

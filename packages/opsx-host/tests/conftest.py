@@ -56,7 +56,7 @@ class Host(Omp):
         """Answer with a `task` call. Returns the reason for which it is refused, if it is."""
         self.request()
         tasks = tuple(events.Assignment(agent, card) for card in cards)
-        return _reason(self.send(events.Delegation(tasks, context)))
+        return _reason(self.send(events.Delegation(tasks, context, self.agents)))
 
     def dispatch(self, agent, *cards, context=""):
         """Call `task`, and start a subagent for each card. Returns their sessions."""
@@ -105,6 +105,12 @@ class Host(Omp):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode())
         return self.conclude(session, call)
+
+    def create(self, session, name):
+        """Run `openspec new change`."""
+        call, _ = self.announce(session, command=f"openspec new change {name}")
+        self.change(name)
+        self.conclude(session, call)
 
     def opsx(self, text):
         """Run `/opsx`."""

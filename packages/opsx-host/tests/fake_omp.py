@@ -210,7 +210,9 @@ class Omp:
         self._openings[session] = fields
         self._strangers.discard(session)
         self.plugin.handle(session, self._facts())
-        self.plugin.handle(session, events.Open(self.cwd, self.agent_dir, self.agent_db, **fields))
+        opening = events.Open(self.cwd, self.agent_dir, self.agent_db, **fields)
+        for effect in self.plugin.handle(session, opening):
+            self._apply(effect, session)
 
     def _facts(self):
         ours = {k: v for k, v in self.roles.items() if k not in self.setup.foreign_roles}
@@ -235,6 +237,8 @@ class Omp:
                 self.widgets[effect.key] = effect.lines
             case effects.Remember():
                 self.memory = effect.state
+            case effects.Assign():
+                self._openings[session] |= {"card": "", "terms": effect.terms}
             case effects.ShowStatus():
                 self.status_line = effect.text
             case effects.SetTitle():

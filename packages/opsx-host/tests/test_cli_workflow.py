@@ -35,8 +35,11 @@ def test_status_and_attention_have_their_promised_shapes(host, begin):
 @pytest.mark.parametrize(
     ("text", "usd"),
     [
-        *[(text, 2.5) for text in ("2.5", "$2.50", " 2.50 ", "US$ 2.50", "2.5 USD", "２.５")],
-        *[("1,500", 1500), ("1,500.25", 1500.25), (".5", 0.5), ("0", 0), ("OFF", None)],
+        *[
+            (text, 2.5)
+            for text in ("2.5", "$2.50", " 2.50 ", "US$ 2.50", "2.5 USD", "２.５", "2,50")
+        ],
+        *[("$1,500", 1500), ("1,500.25", 1500.25), (".5", 0.5), ("0", 0), ("OFF", None)],
     ],
 )
 def test_dollars_are_read_as_people_type_them(host, text, usd):
@@ -57,8 +60,8 @@ def test_tokens_are_read_as_people_type_them(host, text, tokens):
 
 @pytest.mark.parametrize(
     ("option", "text"),
-    [("--usd", t) for t in ("2,50", "0,500", "1234,567", "-1", "1e9", "nan", "5k", "R$5", "")]
-    + [("--tokens", t) for t in ("20.000", "1,5M", "1.5", "$5", "9" * 30)],
+    [("--usd", t) for t in ("1,500", "1234,567", "-1", "1e10", "nan", "5k", "R$5", "")]
+    + [("--tokens", t) for t in ("20.000", "1.5", "$5", "9" * 30)],
 )
 def test_an_amount_that_could_be_misread_is_refused(host, opsx, option, text):
     host.change()
@@ -90,7 +93,7 @@ def test_with_no_name_raise_means_what_is_paused_and_set_never_guesses(host, ops
 
     assert refused.exit_code == 2
     assert "add-login, session:main" in refused.stderr
-    assert cap(host, "raise", "--usd", "5") == (6, None)
+    assert cap(host, "raise", "--usd", "5") == (6, 20_000_000)
 
 
 @pytest.mark.parametrize(

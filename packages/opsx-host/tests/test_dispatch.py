@@ -152,7 +152,9 @@ def test_the_planner_begins_a_change_and_a_folder_made_by_hand_can_be_named(host
     begin()
     host.change("Dark_Mode")
 
-    host.dispatch("planner", "change: brand-new")
+    [planner] = host.dispatch("planner", "change: brand-new")
+    assert host.title == "add-login"
+    host.create(planner, "brand-new")
     assert host.title == "brand-new"
     host.dispatch("coder", "change: Dark_Mode")
     assert host.title == "Dark_Mode"

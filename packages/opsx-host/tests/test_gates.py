@@ -150,7 +150,7 @@ def test_threads_on_a_plan_hold_no_money_that_a_metered_one_needs(host, begin):
     for coder in host.dispatch("coder", *"ABCD"):
         host.request(coder, usd=1)
 
-    assert "slice" not in host.briefs[0]
+    assert "Your slice is 4M tokens," in host.briefs[0]
     assert host.drain(host.dispatch("planner")[0], 1) == 8
 
 

@@ -66,6 +66,15 @@ def test_outside_openspec_the_fix_is_named_and_the_session_can_be_capped(host):
     assert host.request()
 
 
+def test_cost_takes_a_last_day_and_says_when_its_records_begin(host, begin):
+    begin(metered=True)
+    host.request(usd=1.25)
+
+    assert "\nmetered " in host.opsx("cost --by provider --until today")
+    assert "\n2027-01 " in host.opsx("cost month")
+    assert "recorded here.\nRecords begin on 2027-01-1" in host.opsx("cost --until yesterday")
+
+
 def test_cost_is_shown_by_the_dimension_asked_for(host, begin):
     begin(metered=True)
     host.request(host.dispatch("coder")[0], usd=1.25)
@@ -85,7 +94,7 @@ def test_cost_is_shown_by_the_dimension_asked_for(host, begin):
         ("budget set --c", ["budget set --change"]),
         ("budget set --change ", ["budget set --change add-login"]),
         ("budget set --usd ", []),
-        ("cost --by m", ["cost --by model"]),
+        ("cost --by m", ["cost --by model", "cost --by month"]),
         ("attention ", ["attention resolve"]),
         ("frobnicate ", []),
     ],

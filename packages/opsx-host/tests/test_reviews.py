@@ -30,13 +30,14 @@ def resumed(host):
     return host.data("pack", "add-login", "--resume")["resume"]
 
 
-def test_two_rejected_proposals_stop_that_loop_alone(host):
+def test_two_rejected_proposals_stop_that_loop_and_every_writer(host):
     assert "Next is round 2 of 2" in host.review("revise", agent="proposal-reviewer")
     assert "the loop is stopped" in host.review("revise", agent="proposal-reviewer")
 
     [item] = host.items
     assert item["id"] in host.delegate("planner", "Again.")
-    assert host.delegate("coder", "Go.") is None
+    assert item["id"] in host.delegate("coder", "Go.")
+    assert host.delegate("code-reviewer", "Go.") is None
     assert host.items == [item]
 
 

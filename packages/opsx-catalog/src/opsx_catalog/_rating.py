@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import attrs
 
 from ._evidence import Evidence, Verdict, curated
-from ._models import HostModel
+from ._models import HostModel, Prices
 from ._names import Name, parse_name, vendor_named
 from ._providers import BUILT_IN, LOCAL, spelling_key
 from ._rules import NO_RULES, Billing, Rules, billing_class
@@ -17,6 +17,10 @@ from ._usability import Unusable, unusable
 
 # Where a fast variant has a list price, it is typically twice the plain one.
 _FAST_PREMIUM = 2.0
+
+# The medians of omp's priced models, against the input price.
+_OUTPUT_RATIO = 4
+_CACHE_READ_RATIO = 0.125
 
 _Value = TypeVar("_Value")
 
@@ -38,6 +42,15 @@ class RatedModel:
     """Input plus output price per million tokens; for a row priced at zero, the usual price."""
     unusable: Unusable | None
     sentinel: bool
+
+    @property
+    def prices(self) -> Prices:
+        """The row's prices; for a row priced at zero, `cost` split in the usual proportions."""
+        listed = self.model.prices
+        if listed.input > 0 or listed.output > 0 or not self.cost:
+            return listed
+        each = self.cost / (1 + _OUTPUT_RATIO)
+        return Prices(each, each * _OUTPUT_RATIO, each * _CACHE_READ_RATIO, each)
 
     @property
     def provider(self) -> str:

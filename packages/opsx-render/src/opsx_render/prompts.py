@@ -36,6 +36,7 @@ class Allowance:
     billed: int
     used: int
     slice: int | None = None
+    token_slice: int | None = None
     card: int | None = None
 
 
@@ -67,8 +68,11 @@ def allowance_text(allowance: Allowance, *, with_spend: bool) -> str:
     parts = [prompt("ceiling", ceilings=" or ".join(ceilings))] if ceilings else []
     if ceilings and with_spend:
         parts.append(prompt("spent", spent=" and ".join(spent)))
-    if allowance.slice is not None:
-        parts.append(prompt("slice", amount=money(allowance.slice)))
+    slices = [] if allowance.slice is None else [money(allowance.slice)]
+    if allowance.token_slice is not None:
+        slices.append(prompt("tokens", amount=count(allowance.token_slice)))
+    if slices:
+        parts.append(prompt("slice", amount=" and ".join(slices)))
     if allowance.card is not None:
         parts.append(prompt("card", amount=money(allowance.card)))
     return " ".join([*parts, prompt("mind_budget")]) if parts else ""

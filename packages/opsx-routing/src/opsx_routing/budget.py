@@ -3,6 +3,7 @@
 The state is a function of what has been spent, so a pause outlives any restart and ends when the
 cap is raised. Money is in billionths of a dollar.
 
+- A money cap stops only billed requests. The token cap stops all.
 - Everyone pauses at the cap. Coder and planner pause earlier, short of the review reserve.
 - A subagent spends from a slice. A spent slice is topped up from what nobody holds.
 - A subagent pauses at its card's `budget:`, or when all that is left is held by others.
@@ -17,6 +18,8 @@ import attrs
 
 State = Literal["open", "warning", "paused"]
 Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "held", "batch"]
+
+TOKEN_BOUNDS: tuple[Bound, ...] = ("tokens", "tokens_reserve")
 
 NANO = 10**9
 
@@ -45,6 +48,8 @@ class Position:
 
     billed: int = 0
     tokens: int = 0
+    #: Whether the thread's next request would be billed.
+    metered: bool = True
     #: Whether the thread is a coder or planner.
     author: bool = False
     #: Whether the thread is a subagent whose requests are billed, and so needs a slice.
@@ -76,7 +81,7 @@ def rule(limits: Limits, position: Position) -> Ruling:
     for bound, spent, limit in gauges:
         if spent >= limit:
             return Ruling("paused", bound, spent, limit)
-    if limits.money is not None:
+    if limits.money is not None and position.metered:
         left = unheld(limits, position)
         if left + position.held <= 0:
             return Ruling("paused", "batch", position.billed, limits.money)
@@ -92,12 +97,22 @@ def rule(limits: Limits, position: Position) -> Ruling:
 
 def headroom(limits: Limits, position: Position) -> tuple[int | None, int | None]:
     """Return the money, and the tokens, that a thread can spend short of any warning."""
-    money: list[int] = []
-    tokens: list[int] = []
-    for bound, spent, limit in _gauges(limits, position):
-        left = _share(limit, limits.warn_at) - spent
-        (tokens if bound.startswith("tokens") else money).append(left)
-    return min(money, default=None), min(tokens, default=None)
+    return _left(limits, position, limits.warn_at)
+
+
+def allowance(limits: Limits, position: Position) -> tuple[int | None, int | None]:
+    """Return the money, and the tokens, that a thread can spend without another ruling."""
+    money, tokens = _left(limits, attrs.evolve(position, metered=True), 1)
+    if money is not None and limits.money is not None:
+        own = position.slice - position.own if position.sliced else unheld(limits, position)
+        money = min(money, own)
+    return money, tokens
+
+
+def token_slice(limits: Limits, position: Position) -> int | None:
+    """Size the share of the tokens left that a subagent is asked to keep within."""
+    _, tokens = _left(limits, position, 1)
+    return None if tokens is None else max(-(-tokens // _SLICE_DIVISOR), 0)
 
 
 def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
@@ -124,17 +139,26 @@ def next_slice(limits: Limits, position: Position) -> int:
     return position.own + max(more, 0)
 
 
+def _left(limits: Limits, position: Position, share: float) -> tuple[int | None, int | None]:
+    money: list[int] = []
+    tokens: list[int] = []
+    for bound, spent, limit in _gauges(limits, position):
+        (tokens if bound in TOKEN_BOUNDS else money).append(_share(limit, share) - spent)
+    return min(money, default=None), min(tokens, default=None)
+
+
 def _gauges(limits: Limits, position: Position) -> Iterator[tuple[Bound, int, int]]:
     """The limits that bind a thread, widest first."""
-    if limits.money is not None:
-        yield "money", position.billed, limits.money
+    money = limits.money if position.metered else None
+    if money is not None:
+        yield "money", position.billed, money
     if limits.tokens is not None:
         yield "tokens", position.tokens, limits.tokens
-    if position.author and limits.money is not None:
-        yield "money_reserve", position.billed, ceiling(limits.money, limits, author=True)
+    if position.author and money is not None:
+        yield "money_reserve", position.billed, ceiling(money, limits, author=True)
     if position.author and limits.tokens is not None:
         yield "tokens_reserve", position.tokens, ceiling(limits.tokens, limits, author=True)
-    if position.card is not None:
+    if position.card is not None and position.metered:
         yield "card", position.own, position.card
 
 

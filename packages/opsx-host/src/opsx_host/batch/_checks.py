@@ -49,7 +49,7 @@ def _check_budget(bench: Bench, part: Submitted, others: Sequence[Batch]) -> Non
         for batch in others
         if not batch.closed
         for other in batch.parts
-        if other.item.change == item.change
+        if other.item == item or not (other.item.change or item.change)
     ]
     held = standing.held + sum(other.estimate for other in waiting)
     held_tokens = sum(other.tokens for other in waiting)

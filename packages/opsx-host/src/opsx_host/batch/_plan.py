@@ -80,7 +80,8 @@ class Planner:
         jobs = read_prompts(file, name, self.provider, self.max_tokens or _ANSWER_TOKENS)
         content = json.dumps([self.choice.id, sorted((j.id, j.system, j.prompt) for j in jobs)])
         digest = hashlib.sha256(content.encode()).hexdigest()
-        item = WorkItem.of(bench.project_id, change, f"batch-{digest[:8]}")
+        session = WorkItem.of_session(bench.project_id, f"batch-{digest[:8]}")
+        item = bench.item(change) if change else session
         order = self._order(jobs, review=False)
         plan = self._plan(order, [self._part(item, "prompts", digest, order, jobs)], [])
         check_part(bench, plan.parts[0], batches(bench), again=self.again)

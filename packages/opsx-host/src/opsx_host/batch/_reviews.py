@@ -5,6 +5,7 @@ from functools import cache
 
 from opsx_host.batch.port import Job
 from opsx_host.errors import Refusal
+from opsx_host.ledger import WorkItem
 from opsx_host.openspec import Change, steady_documents
 from opsx_host.places import shipped
 from opsx_host.workflow import Bench, handover_text
@@ -27,9 +28,9 @@ def review_job(bench: Bench, change: Change, id: str, max_tokens: int) -> tuple[
     return Job(id, card.encode(errors="replace").decode(), max_tokens, _system()), _digest(pack)
 
 
-def digest_of(bench: Bench, name: str) -> str | None:
+def digest_of(bench: Bench, item: WorkItem) -> str | None:
     """Hash a change's documents as they are now, if it still exists."""
-    change = bench.change(name)
+    change = bench.change_of(item)
     return _digest(_documents(bench, change)) if change else None
 
 

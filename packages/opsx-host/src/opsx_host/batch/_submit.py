@@ -27,6 +27,9 @@ def submit(bench: Bench, provider: Provider, plan: Plan, tell: Callable[[Batch],
         )
     )
     with _interrupts_held():
+        for part in batch.parts:
+            if part.item.change:
+                bench.claim(part.item.change)
         bench.store.append(batch.parts)
         try:
             # Checking after writing means that of two racing commands at least one sees the other.

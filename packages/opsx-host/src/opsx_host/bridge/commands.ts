@@ -50,7 +50,7 @@ async function run(
     skills: adapter.skills(ctx),
   };
   const effects = await thread.send(command, { briefed: true });
-  if (!effects) return notify(ctx, thread.supervisor.notice, "warning");
+  if (!effects) return notify(ctx, thread.downNotice, "warning");
   const wanted = find(effects, "fetch")?.what;
   if (!wanted) return;
   if (wanted === "usage") await thread.refreshUsage(true);

@@ -2,7 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext, SessionManager } from "@oh-my-pi/pi-coding-agent";
 import { nameOf } from "./facts";
-import { MEMORY_ENTRY } from "./history";
+import { MEMORY_ENTRY, TERMS_ENTRY } from "./history";
 import type { Overrides } from "./overrides";
 import type { Effect, Level } from "./protocol";
 
@@ -67,6 +67,11 @@ export async function apply(effect: Effect, target: Target): Promise<void> {
       return;
     case "override":
       return overrides.set(effect.path, effect.entries);
+    case "assign":
+      return void (ctx.sessionManager as SessionManager).appendCustomEntry(
+        TERMS_ENTRY,
+        effect.terms,
+      );
     case "remember":
       return void (screen.sessionManager as SessionManager).appendCustomEntry(
         MEMORY_ENTRY,

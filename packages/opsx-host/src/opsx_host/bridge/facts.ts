@@ -61,7 +61,12 @@ export function symbolsOf(ctx: ExtensionContext): Record<string, string> {
 export async function agentsOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[] | null> {
   try {
     const { agents } = await adapter.host.discoverAgents(ctx.cwd);
-    return agents.map(({ name, source, model }) => ({ name, source, models: model ?? [] }));
+    return agents.map(({ name, source, model, tools }) => ({
+      name,
+      source,
+      models: model ?? [],
+      tools: tools ?? null,
+    }));
   } catch {
     return null;
   }

@@ -1,13 +1,14 @@
 // What opsx keeps in a session's file, and what becomes of it when the transcript is cut.
 
-import type { ExtensionContext, SessionEntry, SessionManager } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionContext, SessionManager } from "@oh-my-pi/pi-coding-agent";
 
 export const MEMORY_ENTRY = "opsx";
+export const TERMS_ENTRY = "opsx-terms";
 
-export function memoryOf(entries: SessionEntry[]): unknown {
-  const last = entries.findLast(
-    (entry) => entry.type === "custom" && entry.customType === MEMORY_ENTRY,
-  );
+/** The data of a session's newest entry of one of our types. */
+export function lastEntry(ctx: ExtensionContext, type: string): unknown {
+  const entries = ctx.sessionManager.getBranch();
+  const last = entries.findLast((entry) => entry.type === "custom" && entry.customType === type);
   return last?.type === "custom" ? last.data : null;
 }
 
@@ -17,7 +18,7 @@ export class History {
 
   /** Call before the user goes back to an earlier message. */
   hold(ctx: ExtensionContext): void {
-    this.#memory = memoryOf(ctx.sessionManager.getBranch());
+    this.#memory = lastEntry(ctx, MEMORY_ENTRY);
   }
 
   /** Going back undoes no work on disk, so what the sidecar remembers comes along. */

@@ -1,10 +1,11 @@
 // Which of omp's events the sidecar hears about, and in what shape.
 
-import type { ContextEvent, ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { messageOf } from "./effects";
 import { nameOf } from "./facts";
+import { admitsSideCall, admitsTurn } from "./gate";
 import { find } from "./protocol";
-import { masked, plainWords } from "./secrets";
+import { plainWords } from "./secrets";
 import type { Thread } from "./thread";
 
 /** Wraps a hook so that it runs on the session's thread and can never throw into omp. */
@@ -18,7 +19,8 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   function guard(thread: Thread): void {
     if (guarded) return;
     guarded = true;
-    const hook = (messages: ContextEvent["messages"]) => gated({ messages }, thread.ctx);
+    thread.watchCalls();
+    const hook = () => gated(undefined, thread.ctx);
     if (!thread.adapter.beforeEachRequest(thread.ctx, hook)) pi.on("context", gated);
   }
   pi.on(
@@ -38,11 +40,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   pi.on("session_before_tree", hold);
   pi.on(
     "session_branch",
-    on(async (_event, thread) => {
-      // The copy has a new id, under which its old turns would count again.
-      thread.meter.restart();
-      thread.history.rewound(thread.ctx);
-    }),
+    on(async (_event, thread) => thread.history.rewound(thread.ctx)),
   );
   pi.on(
     "session_tree",
@@ -50,7 +48,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   );
   pi.on(
     "session_shutdown",
-    on(async (_event, thread) => void (await thread.send({ type: "end" }))),
+    on((_event, thread) => thread.end()),
   );
   pi.on(
     "before_agent_start",
@@ -61,12 +59,19 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
       const isMain = thread === thread.root;
       const effects = await thread.send({
         type: "prompt",
-        text: isMain ? masked(event.prompt) : "",
+        text: isMain ? event.prompt : "",
         plan_mode: thread.adapter.inPlanMode(thread.ctx),
         forgot: isMain && thread.history.wasCut(thread.ctx),
       });
       const { system, hoisted } = thread.frame.apply(event.systemPrompt, find(effects, "instruct"));
       return { systemPrompt: system, message: messageOf(effects, hoisted) };
+    }),
+  );
+  pi.on(
+    "auto_compaction_start",
+    on(async (_event, thread) => {
+      const model = nameOf(thread.adapter.model(thread.ctx));
+      if (!(await admitsSideCall(thread, model))) thread.adapter.cancelCompaction(thread.ctx);
     }),
   );
   pi.on(
@@ -77,7 +82,6 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     "message_end",
     on(async ({ message }, thread) => {
       if (message.role !== "assistant") return;
-      thread.meter.turn(thread.ctx, message);
       if (message.stopReason === "aborted") return;
       await thread.report({
         type: "response",
@@ -100,15 +104,11 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   );
 }
 
-async function gate({ messages }: Pick<ContextEvent, "messages">, thread: Thread): Promise<void> {
-  const last = messages.findLast((message) => message.role === "assistant");
-  if (last) thread.meter.turn(thread.ctx, last);
-  if (!thread.frame.current) await reframe(thread);
-  const model = nameOf(thread.adapter.model(thread.ctx));
-  const effects = await thread.send({ type: "request", model });
-  thread.meter.expect(find(effects, "quiet"));
-  if (thread.latch.halts(thread.agent, effects && Boolean(find(effects, "halt"))))
-    thread.adapter.abort(thread.ctx, thread.started);
+async function gate(_event: unknown, thread: Thread): Promise<void> {
+  const { adapter, ctx } = thread;
+  // Nothing that goes wrong with the prompt may let a request past the gate.
+  if (!thread.frame.current) await reframe(thread).catch((error) => thread.log(error));
+  if (!(await admitsTurn(thread, nameOf(adapter.model(ctx))))) adapter.abort(ctx, thread.started);
   thread.root.lull();
 }
 

@@ -18,15 +18,19 @@ const globals = globalThis as { [SHARED]?: Shared };
 
 export default async function opsx(pi: ExtensionAPI): Promise<void> {
   const install: Install = JSON.parse(readFileSync(`${import.meta.dir}/install.json`, "utf8"));
-  // Python starts first, to be ready when omp is.
+  const utils = await import("@oh-my-pi/pi-utils");
+  // Python starts first, to be ready when omp is. A project's `.env` files are no settings of ours.
   const { Supervisor }: typeof import("./supervisor") = load("supervisor");
   globals[SHARED] ??= {
-    supervisor: new Supervisor(install.python, (line) => pi.logger.warn(`opsx: ${line}`)),
+    supervisor: new Supervisor(install.python, utils.filterChildShellEnv(process.env), (line) =>
+      pi.logger.warn(`opsx: ${line}`),
+    ),
     threads: new WeakMap(),
   };
   const modules: HostModules = {
     roles: await import("@oh-my-pi/pi-coding-agent/config/model-roles"),
-    utils: await import("@oh-my-pi/pi-utils"),
+    ai: await import("@oh-my-pi/pi-ai"),
+    utils,
     // @ts-expect-error The module exists from 18.3 on; types come from 18.2.
     registry: () => import("@oh-my-pi/pi-coding-agent/config/registry"),
   };

@@ -2,6 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { Adapter, type HostModules } from "./adapter";
+import { Calls } from "./adapter/calls";
 import { registerCommands } from "./commands";
 import { type OnThread, registerHooks } from "./hooks";
 import type { Supervisor } from "./supervisor";
@@ -15,12 +16,17 @@ export interface Install {
   note_tool: string;
   /** Groups of providers whose API keys are to be compared. */
   compare_keys: string[][];
+  /** The agents that never run without the sidecar. */
+  agents: string[];
+  /** What to say while the sidecar cannot. `{cause}` stands for why it is down. */
+  words: Record<"down" | "uncapped" | "halted" | "refused" | "paused", string>;
 }
 
 export interface Shared {
   supervisor: Supervisor;
   threads: WeakMap<object, Thread>;
   main?: Thread;
+  calls?: Calls;
 }
 
 export async function register(
@@ -30,6 +36,11 @@ export async function register(
   modules: HostModules,
 ): Promise<void> {
   const adapter = await Adapter.create(pi, modules);
+  const log = (error: unknown) =>
+    pi.logger.error(`opsx: ${error instanceof Error ? error.stack : error}`);
+  const streams = Object.getPrototypeOf(modules.ai.createAssistantMessageEventStream());
+  shared.calls ??= new Calls(streams, pi.pi.ModelRegistry.prototype, log);
+  const { supervisor, calls } = shared;
 
   function threadOf(ctx: ExtensionContext): Thread {
     let thread = shared.threads.get(ctx.sessionManager);
@@ -38,7 +49,7 @@ export async function register(
       const parentSession = adapter.parentOf(ctx)?.sessionManager;
       const parent = (parentSession && shared.threads.get(parentSession)) ?? shared.main;
       const above = isMain ? undefined : parent;
-      thread = new Thread(pi, ctx, adapter, shared.supervisor, above, install.compare_keys);
+      thread = new Thread(pi, ctx, adapter, supervisor, calls, install, above);
       shared.threads.set(ctx.sessionManager, thread);
       if (isMain) shared.main = thread;
     }
@@ -51,7 +62,7 @@ export async function register(
       const thread = threadOf(ctx);
       return thread.pi === pi ? await hook(event, thread) : undefined;
     } catch (error) {
-      pi.logger.error(`opsx: ${error instanceof Error ? error.stack : error}`);
+      log(error);
       return undefined;
     }
   };

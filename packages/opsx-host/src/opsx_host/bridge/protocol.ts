@@ -11,6 +11,23 @@ export interface Event {
   [field: string]: unknown;
 }
 
+/** One use of a model. `item` is the work item under which a turn was allowed. */
+export interface Use {
+  id: string;
+  at: number;
+  provider: string;
+  model: string;
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  long_lived: boolean;
+  usd: number;
+  account: string;
+  source: string;
+  item: string | null;
+}
+
 export type Level = "info" | "warning" | "error";
 
 export type Effect =
@@ -22,6 +39,9 @@ export type Effect =
   | { type: "instruct"; texts: string[]; hoist: boolean }
   | { type: "tell"; text: string }
   | { type: "halt" }
+  | { type: "allow"; item: string; usd: number | null; tokens: number | null; metered: boolean }
+  | { type: "booked"; ids: string[] }
+  | { type: "assign"; terms: unknown }
   | { type: "quiet"; usd: number | null; tokens: number | null }
   | { type: "block"; reason: string }
   | { type: "reply"; text: string; pointer: string | null }

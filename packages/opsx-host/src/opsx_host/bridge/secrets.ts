@@ -1,37 +1,26 @@
-// Keeps credentials from the sidecar. Prompts, cards, reports and command output have to cross,
-// so known keys and the usual shapes of one are masked on the way.
+// The credentials that only omp's process knows. The sidecar masks other secrets by their shape.
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
 // The shared ledger's own credentials.
 const NEEDED_NAME = /^(OPSX_|PG)/;
-const SHORTEST = 12;
+// Anything shorter is a setting or a placeholder, and may well be an ordinary word.
+const SHORTEST_VALUE = 12;
+const SHORTEST_KEY = 8;
 const MASK = "[secret]";
-const SHAPES = new RegExp(
-  [
-    /\b(?:sk|pk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{16,}/,
-    /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|AKIA|hf_|npm_)(?=[\w-]{0,60}\d)[\w-]{16,}/,
-    /\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}/,
-    /(?<=\bBearer )[\w.~+/=-]{16,}/,
-    /(?<=:\/\/[^\s:/@]{0,64}:)[^\s/@]{1,256}(?=@)/,
-    /-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=]*/,
-  ]
-    .map((shape) => shape.source)
-    .join("|"),
-  "g",
-);
 
-const known = Object.entries(process.env)
-  .filter(([name, value]) => SECRET_NAME.test(name) && !/^[/~]|\s/.test(value ?? ""))
-  .map(([, value]) => value ?? "")
-  .filter((value) => value.length >= SHORTEST);
-
-export function masked(text: string): string {
-  return known.reduce((rest, key) => rest.replaceAll(key, MASK), text).replace(SHAPES, MASK);
-}
-
-export function maskedDeep(data: unknown): unknown {
-  const mask = (_key: string, value: unknown) =>
-    typeof value === "string" ? masked(value) : value;
+/** Replace omp's keys, and the environment's credentials, in every text of some data. */
+export function masked<T>(data: T, keys: string[]): T {
+  const values = Object.entries(process.env)
+    .filter(([name]) => SECRET_NAME.test(name))
+    .map(([, value]) => value ?? "")
+    .filter((value) => value.length >= SHORTEST_VALUE && !/^[/~]|\s/.test(value));
+  const secrets = [...values, ...keys.filter((key) => key.length >= SHORTEST_KEY)];
+  // One key may begin with another.
+  secrets.sort((a, b) => b.length - a.length);
+  const mask = (_name: string, value: unknown) =>
+    typeof value === "string"
+      ? secrets.reduce((text, secret) => text.replaceAll(secret, MASK), value)
+      : value;
   return JSON.parse(JSON.stringify(data ?? null, mask));
 }
 
@@ -44,8 +33,8 @@ export function plainWords(error: string): string {
     .join(" ");
 }
 
-export function environment(): NodeJS.ProcessEnv {
-  const entries = Object.entries(process.env);
+export function withoutSecrets(environment: Record<string, string>): Record<string, string> {
+  const entries = Object.entries(environment);
   return Object.fromEntries(
     entries.filter(([name]) => NEEDED_NAME.test(name) || !SECRET_NAME.test(name)),
   );

@@ -1,7 +1,7 @@
 // One run of the Python sidecar: its process, its handshake, and requests matched to replies.
 
 import { type Effect, type Event, type Hello, PROTOCOL } from "./protocol";
-import { environment } from "./secrets";
+import { withoutSecrets } from "./secrets";
 
 // omp gives a handler 30 s, and blocks the tool if a `tool_call` handler overruns.
 const PATIENCE_MS = 10_000;
@@ -20,10 +20,10 @@ export class Sidecar {
   readonly #kill = () => void this.#child?.kill("SIGKILL");
   #lastId = HELLO_ID;
 
-  constructor(python: string, log: (line: string) => void) {
+  constructor(python: string, env: Record<string, string>, log: (line: string) => void) {
     this.#hello = this.#shakeHands();
     this.#hello.catch(() => {});
-    this.#run(python, log).catch((error) => this.#fail(error.message));
+    this.#run(python, env, log).catch((error) => this.#fail(error.message));
   }
 
   get starting(): boolean {
@@ -40,14 +40,18 @@ export class Sidecar {
     return effects;
   }
 
-  async #run(python: string, log: (line: string) => void): Promise<void> {
+  async #run(
+    python: string,
+    env: Record<string, string>,
+    log: (line: string) => void,
+  ): Promise<void> {
     // Bun's own call starts several milliseconds sooner than Node's.
     const child = Bun.spawn([python, "-I", "-m", "opsx_host.wire"], {
       stdio: ["pipe", "pipe", "pipe"],
       windowsHide: true,
       // Its own session keeps Ctrl-C from it, and on Linux gives it a fair share of the CPU.
       detached: process.platform !== "win32",
-      env: environment(),
+      env: withoutSecrets(env),
     });
     this.#child = child;
     // Commands such as `omp models` load extensions too, and must still be able to exit.

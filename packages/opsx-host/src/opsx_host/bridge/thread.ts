@@ -1,38 +1,42 @@
 // One omp session, main or subagent, and its conversation with the sidecar.
 
+import type { AssistantMessage } from "@oh-my-pi/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter } from "./adapter";
+import type { Calls, Source } from "./adapter/calls";
+import { type Allowance, Allowances } from "./allowances";
 import { Briefing } from "./briefing";
 import { apply, notify } from "./effects";
 import { nameOf } from "./facts";
 import { Frame } from "./frame";
-import { History, memoryOf } from "./history";
-import { Latch } from "./latch";
+import { admitsSideCall } from "./gate";
+import { History, lastEntry, MEMORY_ENTRY, TERMS_ENTRY } from "./history";
 import { Meter } from "./meter";
 import { Overrides } from "./overrides";
-import { Prefixes } from "./prefix";
+import type { Install } from "./plugin";
+import { digest, Prefixes } from "./prefix";
 import { type Effect, type Event, find } from "./protocol";
 import { masked } from "./secrets";
 import type { Sidecar } from "./sidecar";
 import type { Supervisor } from "./supervisor";
 import { type Letter, Unsent } from "./unsent";
 
-// The events before which omp's own records are searched for uses.
-const SWEEPING = ["request", "idle", "end", "command"];
-
 const LULL_MS = 250;
 
 export class Thread {
   readonly root: Thread;
   readonly briefing: Briefing;
-  readonly meter: Meter;
+  readonly meter = new Meter();
   readonly frame: Frame;
   readonly prefixes = new Prefixes();
   /** The sessions of its subagents, by the id that a `task` result gives them. */
   readonly children = new Map<string, string>();
   /** The tool calls of which the sidecar has heard, and whose results it therefore awaits. */
   readonly announced = new Set<string>();
-  readonly latch: Latch;
+  readonly allowances: Allowances;
+  allowance: Allowance | undefined;
+  /** Whether the user knows that it has halted for want of a sidecar. */
+  toldOfHalt = false;
   readonly history = new History();
   /** Whether omp has sent `session_start`. */
   started = false;
@@ -42,6 +46,9 @@ export class Thread {
   readonly #unsent: Unsent;
   /** In a main session: the threads whose uses are waiting for a sidecar. */
   readonly #owing = new Set<Thread>();
+  #ended = false;
+  /** A card that no sidecar has read, as it may be written to disk. */
+  #storedCard = "";
   #lull: NodeJS.Timeout | undefined;
   #answeredBy: unknown;
   #paying: Promise<unknown> = Promise.resolve();
@@ -58,15 +65,16 @@ export class Thread {
     public ctx: ExtensionContext,
     readonly adapter: Adapter,
     readonly supervisor: Supervisor,
+    private readonly calls: Calls,
+    readonly install: Install,
     private readonly parent: Thread | undefined,
-    twins: string[][],
   ) {
     this.root = parent?.root ?? this;
     this.#overrides = new Overrides(adapter, adapter.settings(ctx));
-    this.briefing = parent?.briefing ?? new Briefing(adapter, this.#overrides, twins);
-    this.meter = new Meter(adapter);
+    this.briefing =
+      parent?.briefing ?? new Briefing(adapter, this.#overrides, install.compare_keys);
     this.frame = new Frame(adapter);
-    this.latch = parent?.latch ?? new Latch(pi);
+    this.allowances = parent?.allowances ?? new Allowances(pi);
     this.#unsent = new Unsent(adapter.host.getAgentDir());
     if (!parent) return;
     const record = adapter.agent(ctx);
@@ -79,11 +87,48 @@ export class Thread {
     return this.ctx.sessionManager.getSessionId();
   }
 
+  get hasUnbookedUses(): boolean {
+    return this.root.#owing.size > 0;
+  }
+
+  /** Say that the sidecar is down, and what that means for this session's caps. */
+  get downNotice(): string {
+    const { down, uncapped } = this.install.words;
+    return (this.root.allowance ? down : uncapped).replace("{cause}", () => this.supervisor.cause);
+  }
+
+  /** Meter every model call of the session, and put those made on the side through the gate. */
+  watchCalls(): void {
+    const session = this.adapter.agent(this.ctx)?.session;
+    if (!session) return;
+    this.calls.watch(session, {
+      permit: async (model) => {
+        if (!(await admitsSideCall(this, model))) throw new Error(this.install.words.paused);
+      },
+      answered: (message, source) => this.#record(message, source),
+    });
+  }
+
+  /** Replace every credential that omp holds, in data that is going to be stored. */
+  async masked<T>(data: T): Promise<T> {
+    return masked(data, await this.adapter.secrets(this.root.ctx));
+  }
+
+  log(error: unknown): void {
+    this.pi.logger.warn(`opsx: ${error}`);
+  }
+
+  async end(): Promise<void> {
+    await this.send({ type: "end" });
+    // A call that is still under way introduces the session again.
+    this.#ended = true;
+    this.#introduced = undefined;
+  }
+
   async begin(reason: string): Promise<void> {
     this.#reason = reason;
-    this.meter.restart();
     this.frame.restart();
-    if (!this.parent) this.latch.restore(this.ctx);
+    if (!this.parent) this.allowances.restore(this.ctx);
     if (this.#introduced) this.#introduced.stale = true;
     if (!this.parent) this.#firstUsage = this.refreshUsage();
     await this.#run((sidecar) => this.#introduce(sidecar));
@@ -117,7 +162,6 @@ export class Thread {
     event: Event | undefined,
     options: { briefed?: boolean } = {},
   ): Promise<Effect[] | undefined> {
-    if (event && SWEEPING.includes(event.type)) this.#attempt(() => this.meter.sweep(this.ctx));
     const prefixes = this.prefixes.hold();
     const effects = await this.#run(async (sidecar) => {
       await this.#introduce(sidecar);
@@ -129,24 +173,47 @@ export class Thread {
       return event ? this.#exchange(sidecar, event) : [];
     });
     if (!effects && this.meter.outbox.length) {
-      this.root.#owing.add(this);
-      this.#attempt(() =>
-        this.#unsent.keep(this.id, [...this.#openings(), [this.id, this.#used()]]),
-      );
+      this.#storedCard = await this.masked(`${this.#opening().card}`).catch(() => "");
+      await this.#paying;
+      this.#keepUses();
     }
     return effects;
+  }
+
+  /** Put the uses that are not booked on disk, from where any omp can deliver them. */
+  #keepUses(): void {
+    if (!this.meter.outbox.length) return;
+    this.root.#owing.add(this);
+    const letters: Letter[] = [...this.#openings(), [this.id, this.#used()]];
+    this.#attempt(() => this.#unsent.keep(this.id, letters));
+  }
+
+  #record(message: AssistantMessage, source: Source): void {
+    const item = (source === "turn" && this.allowance?.item) || null;
+    const use = this.meter.record(message, source, item);
+    this.allowances.count(use);
+    if (this.#ended) this.#keepUses();
+    const named = this.#paying.then(async () => {
+      const account = await this.adapter.account(this.ctx, use.provider);
+      if (account) use.account = digest(account).slice(0, 8);
+    });
+    this.#paying = named.catch((error) => this.log(error));
+    // A turn's cost goes with the event that follows it.
+    if (source !== "turn" || this.#ended)
+      this.#paying.then(() => this.send(undefined)).catch((error) => this.log(error));
   }
 
   /** Deliver the uses in the outbox. No event overtakes them, so every gate sees their cost. */
   #pay(sidecar: Sidecar, prefixes: () => object): Promise<void> {
     const paid = this.#paying.then(async () => {
-      const count = this.meter.outbox.length;
-      if (!count) return;
-      const used = this.#used();
+      if (!this.meter.outbox.length) return;
       await this.#introduce(sidecar);
-      const effects = await this.#exchange(sidecar, used);
-      this.meter.outbox.splice(0, count);
-      if (this.root.#owing.delete(this)) this.#unsent.drop(this.id);
+      const count = this.meter.outbox.length;
+      const effects = await this.#exchange(sidecar, this.#used());
+      const booked = find(effects, "booked")?.ids ?? [];
+      this.meter.booked(booked);
+      if (booked.length < count) this.#keepUses();
+      else if (this.root.#owing.delete(this)) this.#unsent.drop(this.id);
       else if (find(effects, "fetch"))
         await this.#exchange(sidecar, { type: "prefixes", ...prefixes() });
     });
@@ -159,7 +226,7 @@ export class Thread {
     try {
       work();
     } catch (error) {
-      this.pi.logger.warn(`opsx: ${error}`);
+      this.log(error);
     }
   }
 
@@ -168,7 +235,7 @@ export class Thread {
   }
 
   #run<T>(work: (sidecar: Sidecar) => Promise<T>): Promise<T | undefined> {
-    return this.supervisor.run(work, (text) => notify(this.root.ctx, text, "warning"));
+    return this.supervisor.run(work, () => notify(this.root.ctx, this.downNotice, "warning"));
   }
 
   /** A sidecar knows nothing when it starts, so every session is introduced to each one. */
@@ -190,9 +257,7 @@ export class Thread {
     const briefed = sidecar.send(this.id, await this.briefing.event(this.root.ctx, sidecar));
     briefed.catch(() => {});
     for (const name of parent ? [] : this.#unsent.waiting()) {
-      await this.#unsent
-        .deliver(name, sidecar)
-        .catch((error) => this.pi.logger.warn(`opsx: ${error}`));
+      await this.#unsent.deliver(name, sidecar).catch((error) => this.log(error));
     }
     const start = {
       type: "start",
@@ -217,6 +282,7 @@ export class Thread {
   #opening(): Event {
     const { ctx, adapter, parent } = this;
     const entries = ctx.sessionManager.getBranch();
+    const terms = lastEntry(ctx, TERMS_ENTRY);
     return {
       type: "open",
       cwd: ctx.cwd,
@@ -224,13 +290,17 @@ export class Thread {
       agent_db: adapter.agentDb,
       parent: parent?.id ?? null,
       agent: this.agent,
-      card: masked(entries.findLast((entry) => entry.type === "session_init")?.task ?? ""),
-      memory: memoryOf(entries),
+      // Once a card has been read, its terms stand for it.
+      card: terms ? "" : (entries.findLast((entry) => entry.type === "session_init")?.task ?? ""),
+      terms,
+      tools: adapter.tools(ctx),
+      memory: lastEntry(ctx, MEMORY_ENTRY),
     };
   }
 
   #openings(): Letter[] {
-    return [...(this.parent ? this.parent.#openings() : []), [this.id, this.#opening()]];
+    const stored = { ...this.#opening(), card: this.#storedCard };
+    return [...(this.parent ? this.parent.#openings() : []), [this.id, stored]];
   }
 
   async #exchange(sidecar: Sidecar, event: Event): Promise<Effect[]> {

@@ -7,16 +7,25 @@ import type {
   ToolResultEvent,
 } from "@oh-my-pi/pi-coding-agent";
 import { tell } from "./effects";
+import { agentsOf } from "./facts";
 import type { OnThread } from "./hooks";
 import { digest } from "./prefix";
 import { type Effect, find } from "./protocol";
-import { masked, maskedDeep } from "./secrets";
+import { masked } from "./secrets";
 import type { Thread } from "./thread";
 
 interface Task {
   agent?: string;
   task?: string;
 }
+
+interface TaskCall extends Task {
+  tasks?: Task[];
+  context?: string;
+}
+
+// Other commands, and the main session's other writes, are not worth a wait for the sidecar.
+const OUR_BUSINESS = /openspec|opsx/i;
 
 interface Details {
   results?: { id: string; aborted?: boolean }[];
@@ -60,36 +69,42 @@ export function registerTools(
     } as never,
     async execute(_id, params, _signal, _onUpdate, ctx) {
       const thread = threadOf(ctx);
-      const effects = await thread.send({ ...(maskedDeep(params) as object), type: "note" });
+      const { change, ...entry } = params as { change?: string };
+      const effects = await thread.send({ ...(await thread.masked(entry)), change, type: "note" });
       const reply = find(effects, "reply");
-      if (!reply) throw new Error(find(effects, "block")?.reason ?? thread.supervisor.notice);
+      if (!reply) throw new Error(find(effects, "block")?.reason ?? thread.downNotice);
       return { content: [{ type: "text", text: reply.text }], details: {} };
     },
   });
 }
 
 async function beforeCall(event: ToolCallEvent, thread: Thread): Promise<Effect[] | undefined> {
-  const input = event.input as Task & { tasks?: Task[]; context?: string; command?: string };
-  if (event.toolName === "task") {
-    await thread.refreshUsage();
-    const tasks = (input.tasks ?? [input]).map((task) => ({
-      agent: task.agent ?? input.agent ?? "",
-      text: masked(task.task ?? ""),
-    }));
-    const context = masked(input.context ?? "");
-    return thread.send({ type: "delegation", tasks, context }, { briefed: true });
-  }
-  const paths = thread.adapter.writtenPaths(thread.ctx, event.toolName, event.input);
-  // Any other command is none of the sidecar's business.
-  const command = event.toolName === "bash" && input.command?.includes("openspec");
-  if (!command && !(paths.length && thread !== thread.root)) return undefined;
-  thread.announced.add(event.toolCallId);
-  return thread.send({
-    type: "tool_call",
-    call: event.toolCallId,
-    paths,
-    command: command ? masked(input.command ?? "") : "",
-  });
+  const { toolName: tool, toolCallId: call } = event;
+  if (tool === "task") return beforeDelegation(event.input as TaskCall, thread);
+  const input = event.input as { command?: string; code?: string };
+  const script = `${(tool === "bash" ? input.command : tool === "eval" && input.code) || ""}`;
+  const command = OUR_BUSINESS.test(script) ? script : "";
+  const paths = thread.adapter
+    .writtenPaths(thread.ctx, tool, input)
+    .filter((path) => thread !== thread.root || OUR_BUSINESS.test(path));
+  if (!command && !paths.length) return undefined;
+  thread.announced.add(call);
+  return thread.send({ type: "tool_call", call, paths, command });
+}
+
+async function beforeDelegation(input: TaskCall, thread: Thread): Promise<Effect[] | undefined> {
+  const { install, adapter, ctx } = thread;
+  const tasks = (input.tasks ?? [input]).map((task) => ({
+    agent: task.agent ?? input.agent ?? "",
+    text: task.task ?? "",
+  }));
+  const ours = tasks.filter((task) => install.agents.includes(task.agent));
+  await thread.refreshUsage();
+  const agents = ours.length < tasks.length ? await agentsOf(adapter, ctx) : null;
+  const event = { type: "delegation", tasks, context: input.context ?? "", agents: agents ?? [] };
+  const effects = await thread.send(event, { briefed: true }).catch((error) => thread.log(error));
+  if (effects) return effects;
+  return ours.length ? [{ type: "block", reason: install.words.refused }] : undefined;
 }
 
 async function afterCall(event: ToolResultEvent, thread: Thread) {
@@ -99,9 +114,9 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     await thread.send({
       type: "yielded",
       call,
-      data: maskedDeep(details.data),
+      data: await thread.masked(details.data),
       sections: Array.isArray(details.type) ? details.type : [],
-      error: details.status === "aborted" ? masked(details.error ?? "") : null,
+      error: details.status === "aborted" ? await thread.masked(details.error ?? "") : null,
     });
     return undefined;
   }
@@ -117,7 +132,7 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     arguments: digest(event.input),
     output: digest(thread.adapter.ownOutput(text)),
     failed: event.isError,
-    text: filtered ? masked(text) : "",
+    text: filtered ? masked(text, []) : "",
     ended: ended.flatMap((run) => thread.children.get(run.id) ?? []),
   });
   // As an aside, a message joins the transcript with this result and buys no request of its own.

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import type { Event } from "./protocol";
+import { type Event, find, type Use } from "./protocol";
 import type { Sidecar } from "./sidecar";
 
 /** A session's id, and an event of that session. */
@@ -29,7 +29,7 @@ export class Unsent {
   keep(session: string, letters: Letter[]): void {
     const path = this.#path(session);
     mkdirSync(this.#folder, { recursive: true });
-    writeFileSync(`${path}.new`, JSON.stringify(letters));
+    writeFileSync(`${path}.new`, JSON.stringify(letters), { mode: 0o600 });
     renameSync(`${path}.new`, path);
   }
 
@@ -46,11 +46,16 @@ export class Unsent {
   async deliver(name: string, sidecar: Sidecar): Promise<void> {
     const path = join(this.#folder, name);
     const letters: Letter[] = JSON.parse(readFileSync(path, "utf8"));
-    for (const [session, event] of letters) await sidecar.send(session, event);
+    let unbooked = 0;
+    for (const [session, event] of letters) {
+      const booked = find(await sidecar.send(session, event), "booked")?.ids ?? [];
+      const uses: Partial<Use>[] = Array.isArray(event.uses) ? event.uses : [];
+      unbooked += uses.filter((use) => use?.id && !booked.includes(use.id)).length;
+    }
     for (const session of new Set(letters.map(([id]) => id))) {
       await sidecar.send(session, { type: "end" });
     }
-    rmSync(path, { force: true });
+    if (!unbooked) rmSync(path, { force: true });
   }
 
   #path(session: string): string {

@@ -19,6 +19,7 @@ from opsx_host.ledger import (
     open_ledger,
     project_id,
 )
+from opsx_host.workflow import require_user
 from opsx_render import Notice
 
 
@@ -61,6 +62,8 @@ def export(console: Console, file: str, here: bool, as_json: bool) -> None:
 @with_console
 def import_(console: Console, file: io.RawIOBase, partial: bool, as_json: bool) -> None:
     """Add the events of an export (- for stdin). Those that the ledger has are skipped."""
+    # An export can hold caps and resolutions.
+    require_user()
     name = getattr(file, "name", "<stdin>")
     with closing(open_ledger(console.places, os.environ)) as store:
         done = attrs.asdict(import_events(store, io.BufferedReader(file), name, partial=partial))

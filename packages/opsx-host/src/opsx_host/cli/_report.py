@@ -5,6 +5,7 @@ import click
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._scope import all_option, change_option, scope_of, since_option
 from opsx_host.errors import Misuse
+from opsx_host.workflow import named_scope
 
 
 @click.command()
@@ -32,7 +33,7 @@ def report(
         raise Misuse("report.one_output")
     scope = scope_of(console, since, everywhere, change)
     path = None if output == "-" else page_path(output, console.places)
-    page = page_of(console.bench, scope)
+    page = page_of(console.bench, named_scope(console.bench, scope))
     html = page_html(console.voice, page)
     if path:
         save_page(path, html)

@@ -13,9 +13,11 @@ from opsx_host.files import replace
 from opsx_host.places import Places, shipped
 from opsx_render import Language, Notice, Voice
 from opsx_render.prompts import prompt
+from opsx_routing import AGENTS
 
 NAME = "omp-opsx-addon"
 _COMMANDS = ("pick-model", "opsx")
+_WORDS = ("down", "uncapped", "halted", "paused")
 _SETTINGS = "bridge/install.json"
 _NO_DOWNLOADS = b"Without this folder, Bun would download any import that omp cannot resolve.\n"
 
@@ -111,11 +113,15 @@ def _files() -> dict[str, bytes]:
 
 def _settings(voice: Voice) -> bytes:
     commands = {name: voice.say(f"doctor.command_{name}") for name in _COMMANDS}
+    # The bridge fills in the cause.
+    words = {name: voice.say(f"workflow.bridge_{name}", cause="{cause}") for name in _WORDS}
     settings = {
         "python": sys.executable,
         "commands": commands,
         "note_tool": prompt("note_tool"),
         "compare_keys": TWINS,
+        "agents": AGENTS,
+        "words": {**words, "refused": prompt("refused_down")},
     }
     return json.dumps(settings, indent=2).encode()
 

@@ -4,6 +4,7 @@ An event's id is made by its sender, so one that arrives twice counts once. Stor
 promise: add fields with defaults, and never rename one.
 """
 
+import re
 import uuid
 from typing import Literal
 
@@ -12,6 +13,7 @@ import attrs
 AttentionKind = Literal["budget", "cache", "review", "blocked"]
 
 _SESSION = "session:"
+_PLACE_AND_USE = re.compile(r"^.*/|#[0-9]+$")
 
 
 @attrs.frozen
@@ -22,14 +24,14 @@ class WorkItem:
     name: str
 
     @classmethod
-    def of(cls, project: str, change: str | None, session: str) -> "WorkItem":
-        """Name the work item of a change, or else of a session."""
-        return cls(project, change or f"{_SESSION}{session}")
+    def of_session(cls, project: str, session: str) -> "WorkItem":
+        """Name the work item of a session."""
+        return cls(project, f"{_SESSION}{session}")
 
     @property
     def change(self) -> str | None:
-        """The change's name, if this is one."""
-        return None if self.name.startswith(_SESSION) else self.name
+        """The change's name, without its place or its number of uses, if this is a change."""
+        return None if self.name.startswith(_SESSION) else _PLACE_AND_USE.sub("", self.name)
 
 
 @attrs.frozen(kw_only=True)

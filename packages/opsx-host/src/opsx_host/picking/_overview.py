@@ -21,6 +21,8 @@ class HostAgent:
     name: str
     source: str
     models: tuple[str, ...] = ()
+    #: `None` if it has every tool.
+    tools: tuple[str, ...] | None = None
 
 
 def overview(

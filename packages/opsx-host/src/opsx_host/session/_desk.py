@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from opsx_catalog import Billing, billing_class
+from opsx_catalog import Billing, RatedModel, billing_class
 from opsx_host.ledger import project_id
 from opsx_host.picking import Market, Picker, Selection, Setup, Steering
 from opsx_host.places import Places
@@ -54,6 +54,11 @@ class Desk:
     def billing(self, model: str) -> Billing:
         """Say how a provider, or a `provider/id`, bills."""
         return billing_class(model.partition("/")[0], self.setup.rules(self.process.facts.oauth))
+
+    def rated(self, model: str) -> RatedModel | None:
+        """Return what the catalogue knows about a `provider/id`."""
+        rated = self.setup.rate(self.process.models, self.process.facts.oauth)
+        return next((entry for entry in rated if entry.model.selector == model), None)
 
     def picker(self, held: Mapping[str, str] | None = None) -> Picker:
         """Return a picker for this moment, under the session's constraint and band."""

@@ -5,53 +5,49 @@ subagent therefore takes its own pick when it starts, which also covers those th
 """
 
 import uuid
-
-import attrs
+from collections.abc import Collection
 
 from opsx_host import workflow
 from opsx_host.ledger import Dispatch, WorkItem
-from opsx_host.openspec import is_change_name
 from opsx_host.picking import Evidence, Pick, Picker, Selection, seat_of, select_all
 from opsx_host.session import _autoselect, _focus, _gates, _routing
 from opsx_host.session._thread import Order, Thread, our_agent
-from opsx_host.session.effects import Block, Effects, Log, Override, SetModel
+from opsx_host.session.effects import Assign, Block, Effects, Log, Override, SetModel
 from opsx_host.session.events import Assignment, Delegation, Open, Response, Start
+from opsx_host.workflow import Terms
 from opsx_render import Notice, decision_line
 from opsx_render.prompts import prompt
 from opsx_routing import AGENTS, CRITICS, Agent, loops
-from opsx_routing.cards import Card, read_card
 
 
 def on_delegation(thread: Thread, event: Delegation) -> Effects:
     """Refuse a `task` call, or prepare omp's roles and overrides for it."""
-    desk, shared = thread.desk, _card(thread, event.context)
-    orders = [_order(thread, task, shared) for task in event.tasks]
-    for order in orders:
-        if order.card.bad_budget:
-            yield Block(prompt("refused_budget_line", text=order.card.bad_budget))
-            return
-        if _names_no_change(thread, order):
-            known = ", ".join(desk.bench.names()) or "none"
-            yield Block(prompt("refused_change_line", name=order.card.change, known=known))
-            return
-        if reason := _gates.refusal(thread, order):
-            yield from desk.warn(reason)
-            yield Block(prompt("refused", reason=reason))
-            return
+    desk, tools = thread.desk, {agent.name: agent.tools for agent in event.agents}
     picker = _routing.guarded_picker(desk)
     selection = select_all(picker)
+    orders: list[Order] = []
     picks: dict[Agent, Pick | None] = {}
-    for place, order in enumerate(orders):
-        if agent := our_agent(order.agent):
-            pick = _pick(thread, picker, agent, order.card)
-            if not pick and picker.market.candidates:
-                yield from _no_pick(thread, selection, agent)
-                return
-            orders[place] = attrs.evolve(order, pick=pick)
+    for task in event.tasks:
+        terms = _terms(thread, task, event.context, tools.get(task.agent))
+        if terms.refusal:
+            yield Block(terms.refusal)
+            return
+        item, agent = WorkItem(desk.bench.project_id, terms.item), our_agent(task.agent)
+        pick = _pick(thread, picker, agent, terms) if agent else None
+        reason = _gates.stop_refusal(thread, item, task.agent, writes=terms.writes)
+        metered = _is_metered(picker, pick)
+        if reason := reason or _gates.budget_refusal(thread, item, task.agent, metered=metered):
+            yield Block(prompt("refused", reason=reason))
+            yield from desk.warn(reason)
+            return
+        if agent and not pick and picker.market.candidates:
+            yield from _no_pick(thread, selection, agent)
+            return
+        if agent:
             picks.setdefault(agent, pick)
+        orders.append(Order(task.agent, task.text, terms, pick))
     thread.orders += orders
-    if named := [order.card.change for order in orders if order.card.change]:
-        yield from _focus.activate(thread, thread.change if thread.change in named else named[0])
+    yield from _follow(thread, orders)
     yield from _autoselect.reapply(thread, picker, selection)
     # An empty value cancels a pin that the user's omp config has left behind.
     models: dict[str, str] = {
@@ -61,13 +57,24 @@ def on_delegation(thread: Thread, event: Delegation) -> Effects:
     yield Override("task.agentPrewalk", dict.fromkeys(AGENTS, "off"))
 
 
+def on_failure(thread: Thread, event: Delegation) -> Effects:
+    """Refuse a call for the four agents that could not be checked."""
+    if any(our_agent(task.agent) for task in event.tasks):
+        yield Block(prompt("refused_error"))
+
+
 def on_open(thread: Thread, event: Open) -> Effects:
     """Take up a subagent's card."""
-    if parent := thread.parent:
+    if not (parent := thread.parent):
+        return
+    terms = event.terms
+    if not terms:
+        order = _claim(parent, thread)
         task = Assignment(thread.name, thread.card)
-        order = _claim(parent, thread) or _order(parent, task, Card())
-        thread.terms, thread.round, thread.pick = order.card, order.round, order.pick
-    yield from ()
+        terms = order.terms if order else _terms(parent, task, "", event.tools)
+        thread.pick = order.pick if order else None
+        yield Assign(terms)
+    thread.terms, thread.round = terms, terms.round
 
 
 def on_start(thread: Thread, event: Start) -> Effects:
@@ -75,12 +82,13 @@ def on_start(thread: Thread, event: Start) -> Effects:
     desk = thread.desk
     if thread.parent:
         thread.model = event.model
-    if not (agent := thread.ours):
+    agent, terms = thread.ours, thread.terms
+    if not agent or not terms or terms.refusal:
         return
     begun = event.reason == "restart" or event.has_history
     if begun and agent in CRITICS:
         _rejoin_round(thread)
-    pick = thread.pick or _pick(thread, _routing.guarded_picker(desk), agent, thread.terms)
+    pick = thread.pick or _pick(thread, _routing.guarded_picker(desk), agent, terms)
     if not pick:
         return
     if begun:
@@ -125,28 +133,33 @@ def _rejoin_round(thread: Thread) -> None:
     thread.round = verdicts[0].round if verdicts else thread.round
 
 
-def _card(thread: Thread, text: str) -> Card:
-    return read_card(text, lambda name: is_change_name(name) or name in thread.desk.bench.names())
-
-
-def _names_no_change(thread: Thread, order: Order) -> bool:
-    """A misspelt name would bring a fresh cap and a fresh loop. Only the planner begins changes."""
-    bench, name = thread.desk.bench, order.card.change
-    if order.agent == "planner" or not our_agent(order.agent) or name in (None, thread.change):
-        return False
-    return bool(bench.names()) and not bench.change(name)
-
-
-def _order(parent: Thread, task: Assignment, shared: Card) -> Order:
-    card = _card(parent, task.text)
-    card = attrs.evolve(card, change=card.change or shared.change, kind=card.kind or shared.kind)
-    if card.budget is None and not card.bad_budget:
-        card = attrs.evolve(card, budget=shared.budget, bad_budget=shared.bad_budget)
+def _terms(parent: Thread, task: Assignment, context: str, tools: Collection[str] | None) -> Terms:
     # After a restart no request is known, and the reviewers that are at work share a round.
-    round = parent.turn = parent.turn or uuid.uuid4().hex
-    return Order(
-        task.agent, task.text, attrs.evolve(card, change=card.change or parent.change), round
+    parent.turn = parent.turn or uuid.uuid4().hex
+    return workflow.read_terms(
+        parent.desk.bench,
+        task.agent,
+        task.text,
+        context,
+        active=parent.item,
+        round=parent.turn,
+        tools=tools,
     )
+
+
+def _is_metered(picker: Picker, pick: Pick | None) -> bool:
+    """omp chooses the model of an agent that is not ours. Its own gate will know which."""
+    possible = [pick.candidate] if pick else picker.market.candidates.values()
+    return all(candidate.billing != "plan" for candidate in possible)
+
+
+def _follow(thread: Thread, orders: list[Order]) -> Effects:
+    """Activate a change that the cards name. A planner's new name waits until the change exists."""
+    bench = thread.desk.bench
+    items = [WorkItem(bench.project_id, order.terms.item) for order in orders if order.terms.named]
+    existing = [item for item in items if bench.change(item.change)]
+    if existing and thread.root.item not in existing:
+        yield from _focus.activate(thread, existing[0].change)
 
 
 def _claim(parent: Thread, thread: Thread) -> Order | None:
@@ -163,10 +176,10 @@ def _claim(parent: Thread, thread: Thread) -> Order | None:
     return order
 
 
-def _pick(thread: Thread, picker: Picker, agent: Agent, card: Card) -> Pick | None:
-    item = thread.item_of(card.change)
+def _pick(thread: Thread, picker: Picker, agent: Agent, terms: Terms) -> Pick | None:
+    item = WorkItem(thread.desk.bench.project_id, terms.item)
     stalled = _routing.has_stalled(thread.desk, item, agent)
-    return picker.agent(agent, card.kind, Evidence(_strikes(thread, item, agent), stalled))
+    return picker.agent(agent, terms.kind, Evidence(_strikes(thread, item, agent), stalled))
 
 
 def _strikes(thread: Thread, item: WorkItem, agent: Agent) -> int:

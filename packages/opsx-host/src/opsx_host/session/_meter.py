@@ -1,9 +1,11 @@
 """Books every use of a model, and watches each thread's cache."""
 
+import logging
+
 from opsx_host import workflow
-from opsx_host.ledger import Cost
+from opsx_host.ledger import Cost, Event, Unreported, WorkItem
 from opsx_host.session._thread import Thread
-from opsx_host.session.effects import Effects, Fetch
+from opsx_host.session.effects import Booked, Effects, Fetch
 from opsx_host.session.events import Prefixes, Use, Used
 from opsx_render import Notice
 from opsx_render.costs import money
@@ -12,22 +14,36 @@ from opsx_routing.budget import nano
 
 
 def on_used(thread: Thread, event: Used) -> Effects:
-    """Store the uses. The reply is the bridge's acknowledgement."""
-    desk = thread.desk
+    """Store the uses, and acknowledge each. One that fails is sent again, and costs no other."""
+    booked = []
     for use in event.uses:
-        watch = _watched(thread, use)
-        cost = _cost(thread, use, watch.lost if watch else 0)
-        if not desk.bench.store.append([cost]):
-            continue
+        try:
+            yield from _book(thread, use)
+        except Exception:
+            logging.getLogger(__name__).exception("while booking a use")
+        else:
+            booked.append(use.id)
+    yield Booked(tuple(booked))
+
+
+def _book(thread: Thread, use: Use) -> Effects:
+    desk, watch = thread.desk, _watched(thread, use)
+    cost = _cost(thread, use, watch.lost if watch else 0)
+    events: list[Event] = [cost]
+    if not use.reported:
+        where = {"provider": use.provider, "model": use.model, "agent": cost.agent}
+        id = f"unreported:{use.id}"
+        events.append(Unreported(id=id, at=use.at, item=cost.item, thread=thread.id, **where))
+    if not desk.bench.store.append(events):
+        return
+    if cost.item == thread.item:
         thread.gate.count(cost)
-        if watch:
-            thread.cache = watch
-            if watch.alert:
-                yield Fetch("prefixes")
-        if cost.value is None and cost.billing != "plan":
-            notice = Notice("workflow.unpriced", model=f"{use.provider}/{use.model}")
-            if thread.gate.caps_money:
-                yield from desk.warn_once(notice)
+    if watch:
+        thread.cache = watch
+        if watch.alert:
+            yield Fetch("prefixes")
+    if use.reported and cost.value is None and cost.billing != "plan" and thread.gate.caps_money:
+        yield from desk.warn_once(Notice("workflow.unpriced", model=f"{use.provider}/{use.model}"))
 
 
 def on_prefixes(thread: Thread, event: Prefixes) -> Effects:
@@ -50,7 +66,7 @@ def on_prefixes(thread: Thread, event: Prefixes) -> Effects:
 
 
 def _watched(thread: Thread, use: Use) -> cache.Watch | None:
-    if use.source != "turn":
+    if use.source != "turn" or not use.reported:
         return None
     name = f"{use.provider}/{use.model}"
     turn = cache.Turn(
@@ -67,22 +83,38 @@ def _watched(thread: Thread, use: Use) -> cache.Watch | None:
 
 
 def _cost(thread: Thread, use: Use, lost: int) -> Cost:
+    desk, billing = thread.desk, thread.desk.billing(use.provider)
+    usd = _stand_in_price(thread, use) if billing == "plan" and use.usd <= 0 else use.usd
     return Cost(
         id=use.id,
         at=use.at,
-        item=thread.item,
+        item=WorkItem(desk.bench.project_id, use.item) if use.item else thread.item,
         thread=thread.id,
-        agent="advisor" if use.source == "advisor" else thread.name,
+        agent=thread.name if use.source == "turn" else use.source,
         kind=thread.kind if use.source == "turn" else "",
         account=use.account,
         source=use.source,
         provider=use.provider,
         model=use.model,
-        billing=thread.desk.billing(use.provider),
-        value=nano(use.usd) if use.usd > 0 else None,
+        billing=billing,
+        value=nano(usd) if usd > 0 else None,
         input=use.input,
         output=use.output,
         cache_read=use.cache_read,
         cache_write=use.cache_write,
         lost=lost,
     )
+
+
+def _stand_in_price(thread: Thread, use: Use) -> float:
+    """Value the use of a plan model that omp lists at zero as the selector does."""
+    rated = thread.desk.rated(f"{use.provider}/{use.model}")
+    if not rated:
+        return 0
+    prices = rated.prices
+    return (
+        use.input * prices.input
+        + use.output * prices.output
+        + use.cache_read * prices.cache_read
+        + use.cache_write * prices.cache_write
+    ) / 1_000_000

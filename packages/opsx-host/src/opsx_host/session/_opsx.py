@@ -9,7 +9,7 @@ import attrs
 
 from opsx_host import install, workflow
 from opsx_host.errors import Misuse
-from opsx_host.ledger import Dimension, Scope, cost_report, parse_since
+from opsx_host.ledger import Dimension, Scope, cost_report, parse_period
 from opsx_host.session import _focus, _screen
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Fetch, Notify, Tell
@@ -19,7 +19,7 @@ from opsx_render.costs import cost_text
 from opsx_render.prompts import prompt, tagged
 
 _OPTIONS: Mapping[str, list[str]] = {
-    "cost": ["by=", "change=", "since=", "all"],
+    "cost": ["by=", "change=", "since=", "until=", "all"],
     "budget": ["change=", "usd=", "tokens="],
 }
 
@@ -61,7 +61,7 @@ def complete(thread: Thread, before: list[str], word: str) -> list[str]:
             return ["resolve"]
         case ["attention", "resolve"]:
             return [row.id for row in workflow.attention_items(bench)]
-        case [*_, "--usd" | "--tokens" | "--since"]:
+        case [*_, "--usd" | "--tokens" | "--since" | "--until"]:
             return []
     actions = ["set", "raise"] if before == ["budget"] else []
     return [*actions, *(f"--{option.rstrip('=')}" for option in _OPTIONS.get(before[0], ()))]
@@ -92,12 +92,19 @@ def _cost(thread: Thread, call: _Call) -> Effects:
     if not dimension:
         raise Misuse("workflow.bad_dimension", text=by, known=get_args(Dimension))
     today = date.fromtimestamp(bench.clock())
+    since, until = parse_period(options.get("--since"), options.get("--until"), today)
     scope = Scope(
         project=None if "--all" in options else bench.project_id,
         item=options.get("--change"),
-        since=parse_since(options["--since"], today) if "--since" in options else None,
+        since=since,
+        until=until,
     )
-    yield Notify(cost_text(thread.desk.voice, cost_report(bench.store, scope, dimension)))
+    yield Notify(
+        cost_text(
+            thread.desk.voice,
+            cost_report(bench.store, workflow.named_scope(bench, scope), dimension),
+        )
+    )
 
 
 def _budget(thread: Thread, call: _Call) -> Effects:
@@ -112,7 +119,7 @@ def _budget(thread: Thread, call: _Call) -> Effects:
     name = options.get("--change")
     item = (
         workflow.known_item(desk.bench, name)
-        if name not in (None, thread.item.name)
+        if name not in (None, thread.item.name, thread.change)
         else thread.item
     )
     was = workflow.budget_row(desk.bench, item)

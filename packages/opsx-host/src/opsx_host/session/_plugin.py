@@ -43,6 +43,7 @@ _HANDLERS: Mapping[type, Sequence[_Handler]] = {
     events.Launched: (_upkeep.on_launched,),
     events.Prompt: (_focus.on_prompt, _routing.on_prompt, _briefing.on_prompt),
     events.Request: (_gates.on_request, _failover.on_request),
+    events.SideRequest: (_gates.on_side_request,),
     events.Used: (_meter.on_used,),
     events.Prefixes: (_meter.on_prefixes,),
     events.Response: (_failover.on_response, _dispatch.on_response),
@@ -50,6 +51,7 @@ _HANDLERS: Mapping[type, Sequence[_Handler]] = {
     events.Lull: (_screen.redraw,),
     events.ToolCall: (_tools.on_call,),
     events.ToolResult: (
+        _tools.on_creation,
         _tools.on_result,
         _routing.on_result,
         _reports.on_result,
@@ -63,6 +65,13 @@ _HANDLERS: Mapping[type, Sequence[_Handler]] = {
     events.Command: (_commands.on_command,),
     events.Complete: (_commands.on_complete,),
     events.Failed: (_on_failed,),
+}
+
+#: What stands in for a handler that fails, where doing nothing would let money be spent unchecked.
+_ON_FAILURE: Mapping[_Handler, _Handler] = {
+    _gates.on_request: _gates.on_failure,
+    _gates.on_side_request: _gates.on_failure,
+    _dispatch.on_delegation: _dispatch.on_failure,
 }
 
 
@@ -87,14 +96,10 @@ class Plugin:
         for handler in _HANDLERS.get(type(event), ()):
             try:
                 effects += handler(thread, event)
-            except Refusal as refusal:
-                effects += thread.desk.warn_once(refusal.notice)
             except Exception as error:
-                name = type(event).__name__.lower()
-                logging.getLogger(__name__).exception("while handling %s", name)
-                effects += _trouble(
-                    thread, name, Notice("picking.internal", event=name, error=error)
-                )
+                effects += _failure(thread, event, error)
+                if handler in _ON_FAILURE:
+                    effects += _ON_FAILURE[handler](thread, event)
         while process.troubles:
             effects += thread.desk.warn(process.troubles.pop(0))
         if isinstance(event, events.End):
@@ -112,6 +117,15 @@ class Plugin:
             parent.desk if parent else Desk(self._process, places, event.memory or events.Memory())
         )
         return Thread(session, desk, parent, event.agent, event.card, event.cwd)
+
+
+def _failure(thread: Thread, event: events.Event, error: Exception) -> Effects:
+    if isinstance(error, Refusal):
+        yield from thread.desk.warn_once(error.notice)
+        return
+    name = type(event).__name__.lower()
+    logging.getLogger(__name__).error("while handling %s", name, exc_info=error)
+    yield from _trouble(thread, name, Notice("picking.internal", event=name, error=error))
 
 
 def _trouble(thread: Thread, during: str, notice: Notice) -> Effects:

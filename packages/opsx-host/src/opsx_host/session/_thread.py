@@ -9,11 +9,9 @@ from opsx_host.ledger import WorkItem
 from opsx_host.openspec import Change
 from opsx_host.picking import Pick
 from opsx_host.session._desk import Desk
-from opsx_host.workflow import Gate, Snapshot
+from opsx_host.workflow import Gate, Snapshot, Terms
 from opsx_routing import AGENTS, Agent, StallWatch, work_kind
-from opsx_routing.budget import nano
 from opsx_routing.cache import Watch
-from opsx_routing.cards import Card
 
 
 @attrs.frozen
@@ -22,9 +20,7 @@ class Order:
 
     agent: str
     text: str
-    card: Card
-    #: Reviews that were asked for in one answer are one round.
-    round: str
+    terms: Terms
     pick: Pick | None = None
 
 
@@ -56,7 +52,7 @@ class Thread:
     failed: bool = False
 
     #: What a subagent's card says, and the round in which it was dispatched.
-    terms: Card = attrs.field(factory=Card)
+    terms: Terms | None = None
     round: str = ""
     #: Names the thread's newest request.
     turn: str = ""
@@ -74,6 +70,8 @@ class Thread:
     snapshots: dict[str, list[Snapshot]] = attrs.field(factory=dict)
     #: The shell call that may be archiving the active change.
     archiving: str | None = None
+    #: For a planner's pending calls: the changes that existed before each, and what it names.
+    creating: dict[str, tuple[list[str], str]] = attrs.field(factory=dict)
 
     #: The limits about which the agent was warned, and whether its last request was halted.
     warned: set[Hashable] = attrs.field(factory=set)
@@ -81,6 +79,7 @@ class Thread:
     cache: Watch = attrs.field(factory=Watch)
     stall: StallWatch | None = None
     _gate: Gate | None = None
+    _session_gate: Gate | None = None
 
     @property
     def name(self) -> str:
@@ -101,7 +100,7 @@ class Thread:
     def kind(self) -> str:
         """The kind of work. Other people's agents have none."""
         if self.ours:
-            return work_kind(self.ours, self.terms.kind)
+            return work_kind(self.ours, self.terms.kind if self.terms else None)
         return "" if self.parent else "planning"
 
     @property
@@ -111,26 +110,46 @@ class Thread:
 
     @property
     def change(self) -> str | None:
-        """The active change, or for a subagent the one on which it was dispatched."""
-        return self.terms.change if self.parent else self.desk.memory.change
+        """The active change, or for a subagent the one that it works on."""
+        return self.item.change
 
     @property
     def item(self) -> WorkItem:
         """What its spend counts against."""
-        return self.item_of(self.change)
+        bench, memory = self.desk.bench, self.desk.memory
+        if self.parent:
+            return WorkItem(bench.project_id, self.terms.item) if self.terms else self.parent.item
+        if not memory.change:
+            return self.session_item
+        if memory.item:
+            return WorkItem(bench.project_id, memory.item)
+        return bench.latest_item(memory.change)
+
+    @property
+    def session_item(self) -> WorkItem:
+        """The work item of its main session."""
+        return WorkItem.of_session(self.desk.bench.project_id, self.root.id)
 
     @property
     def gate(self) -> Gate:
-        """Its budget gate on that item."""
-        if self._gate is None or self._gate.item != self.item:
-            card = None if self.terms.budget is None else nano(self.terms.budget)
-            bench, subagent = self.desk.bench, self.parent is not None
-            self._gate = Gate(bench, self.item, self.id, self.name, subagent, card)
+        """Its budget gate on its work item."""
+        bench, item = self.desk.bench, self.item
+        if self._gate is None or self._gate.item != item:
+            card = self.terms.budget if self.terms else None
+            self._gate = Gate(bench, item, self.id, self.name, self.parent is not None, card)
+            self._session_gate = None
+            if item.change and not bench.change(item.change):
+                bench.note_draft(self.session_item, item)
+                self._session_gate = Gate(bench, self.session_item, "", self.name, subagent=False)
         return self._gate
 
-    def item_of(self, change: str | None) -> WorkItem:
-        """Name a change's work item, or else the session's."""
-        return WorkItem.of(self.desk.bench.project_id, change, self.root.id)
+    @property
+    def gates(self) -> list[Gate]:
+        """That gate, and the session's for as long as its change does not exist."""
+        gate = self.gate
+        if self._session_gate and self.desk.bench.change(self.change):
+            self._session_gate = None
+        return [gate, self._session_gate] if self._session_gate else [gate]
 
     def take_news(self) -> str:
         """Return what its model has yet to be told, and forget it."""

@@ -1,5 +1,6 @@
 """Guards the four agents' writes, keeps their notes, and trims subagents' command output."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,7 +11,7 @@ from opsx_host.errors import Refusal
 from opsx_host.openspec import Change, find_project
 from opsx_host.session import _focus
 from opsx_host.session._thread import Thread
-from opsx_host.session.effects import Block, Effects, Reply
+from opsx_host.session.effects import Assign, Block, Effects, Reply
 from opsx_host.session.events import Note, ToolCall, ToolResult
 from opsx_render.prompts import prompt
 from opsx_render.trim import trim_output
@@ -21,7 +22,8 @@ def on_call(thread: Thread, event: ToolCall) -> Effects:
     """Refuse a call that breaks the protocol, or note what to check once it has run."""
     project = find_project(thread.cwd or thread.desk.bench.cwd)
     verdicts: list[str | workflow.Snapshot | None] = [
-        workflow.check_command(project, event.command)
+        workflow.check_command(project, event.command),
+        *(workflow.check_config_write(path, thread.desk.places.agent_dir) for path in event.paths),
     ]
     if thread.ours:
         verdicts += [workflow.check_write(project, thread.ours, path) for path in event.paths]
@@ -31,6 +33,28 @@ def on_call(thread: Thread, event: ToolCall) -> Effects:
         thread.snapshots[event.call] = snapshots
     if event.command and thread.desk.bench.change(thread.root.change):
         thread.archiving = event.call
+    if thread.ours == "planner" and not reasons:
+        words = " ".join([event.command, *map(str, event.paths)])
+        thread.creating[event.call] = (thread.desk.bench.names(), words)
+
+
+def on_creation(thread: Thread, event: ToolResult) -> Effects:
+    """Put a planner on the change that its call has created, and make that the active one."""
+    if event.call not in thread.creating or not thread.terms:
+        return
+    bench, (before, words) = thread.desk.bench, thread.creating.pop(event.call)
+    # Another planner may have created one meanwhile. A `$` hides the name from all but the shell.
+    named = set(re.findall(r"[\w.-]+", words))
+    new = [name for name in bench.names() if name not in before and (name in named or "$" in words)]
+    if not new:
+        return
+    name = thread.change if thread.change in new else new[0]
+    if name != thread.change:
+        thread.news["change"] = prompt("active_change", name=name)
+    thread.gate.close()
+    thread.terms = workflow.follow_creation(bench, thread.terms, thread.id, name)
+    yield Assign(thread.terms)
+    yield from _focus.activate(thread, name)
 
 
 def on_result(thread: Thread, event: ToolResult) -> Effects:

@@ -6,6 +6,7 @@ from typing import Literal
 import attrs
 
 from opsx_host.session.events import Memory
+from opsx_host.workflow import Terms
 
 
 @attrs.frozen
@@ -65,6 +66,30 @@ class Tell:
 @attrs.frozen
 class Halt:
     """Do not send the request."""
+
+
+@attrs.frozen
+class Allow:
+    """Send the request. Should the sidecar fail, the thread may still spend this much."""
+
+    item: str
+    usd: float | None
+    tokens: int | None
+    metered: bool
+
+
+@attrs.frozen
+class Booked:
+    """The uses with these ids need not be sent again."""
+
+    ids: tuple[str, ...]
+
+
+@attrs.frozen
+class Assign:
+    """Store a subagent's terms in its own session."""
+
+    terms: Terms
 
 
 @attrs.frozen
@@ -143,6 +168,9 @@ Effect = (
     | Instruct
     | Tell
     | Halt
+    | Allow
+    | Booked
+    | Assign
     | Quiet
     | Block
     | Reply

@@ -9,6 +9,7 @@ import attrs
 from opsx_catalog import HostModel, UsageReport
 from opsx_host.openspec import Zone
 from opsx_host.picking import UNCONSTRAINED, HostAgent
+from opsx_host.workflow import Terms
 from opsx_routing import Band
 from opsx_routing.cache import Prefix
 from opsx_select import Constraint
@@ -20,6 +21,8 @@ class Memory:
 
     constraint: Constraint = UNCONSTRAINED
     change: str | None = None
+    #: The name of that change's work item.
+    item: str | None = None
     #: The title that opsx gave the session, to tell it from one that the user gave.
     title: str | None = None
     #: Whether the orchestrator's instructions are in the system prompt, came later, or not yet.
@@ -41,6 +44,9 @@ class Open:
     parent: str | None = None
     agent: str | None = None
     card: str = ""
+    #: What an earlier sidecar read from the card.
+    terms: Terms | None = None
+    tools: tuple[str, ...] | None = None
     memory: Memory | None = None
 
 
@@ -106,6 +112,13 @@ class Request:
     model: str | None
 
 
+@attrs.frozen
+class SideRequest:
+    """omp is about to call `model` outside a turn: for the advisor, a title, a compaction."""
+
+    model: str | None
+
+
 @attrs.frozen(kw_only=True)
 class Use:
     """One use of a model. `at` is when it began, and `usd` is omp's price for it."""
@@ -121,7 +134,14 @@ class Use:
     long_lived: bool = False
     usd: float = 0
     account: str = "unknown"
-    source: Literal["turn", "side", "advisor"] = "turn"
+    source: Literal["turn", "side", "advisor", "compaction"] = "turn"
+    #: The work item under which a turn was allowed.
+    item: str | None = None
+
+    @property
+    def reported(self) -> bool:
+        """Whether the provider said what it used."""
+        return any((self.input, self.output, self.cache_read, self.cache_write, self.usd))
 
 
 @attrs.frozen
@@ -153,11 +173,13 @@ class Delegation:
 
     tasks: tuple[Assignment, ...]
     context: str = ""
+    #: The agents that omp knows, if a task is for one that is not ours.
+    agents: tuple[HostAgent, ...] = ()
 
 
 @attrs.frozen
 class ToolCall:
-    """A call that writes `paths`, or runs a shell command that mentions OpenSpec, is next."""
+    """A call that writes `paths`, or runs a command that mentions OpenSpec or opsx, is next."""
 
     call: str
     paths: tuple[Path, ...] = ()
@@ -262,6 +284,7 @@ Event = (
     | Launched
     | Prompt
     | Request
+    | SideRequest
     | Used
     | Prefixes
     | Response

@@ -2,8 +2,10 @@
 
 import json
 import re
+import sys
+import time
 from collections.abc import Iterable, Mapping
-from typing import get_args
+from typing import Any, get_args
 
 import attrs
 import cattrs
@@ -14,6 +16,8 @@ from opsx_host.session.events import Event, Use
 
 #: Changes whenever an installed bridge could no longer talk to this sidecar.
 PROTOCOL = 2
+
+_LARGEST_FIGURE = 10**12
 
 
 class WireError(ValueError):
@@ -47,6 +51,32 @@ _converter.register_structure_hook_func(
 _converter.register_structure_hook_func(
     lambda kind: kind == tuple[UsageReport, ...], lambda reports, _: read_usage(reports)
 )
+
+
+def _read_uses(listed: list[object], _: object) -> tuple[Use, ...]:
+    return tuple(filter(None, map(_read_use, listed)))
+
+
+def _read_use(data: Any) -> Use | None:
+    """Read what can be read. A use with no readable figure counts as one that reported none."""
+    try:
+        fields = {name: value for name, value in data.items() if _is_sound(name, value)}
+        unknown = {"at": time.time(), "provider": "unknown", "model": "unknown"}
+        return _converter.structure(unknown | fields, Use)
+    except Exception as error:
+        print(f"unreadable use: {type(error).__name__}", file=sys.stderr)
+        return None
+
+
+def _is_sound(name: str, value: object) -> bool:
+    if name in ("input", "output", "cache_read", "cache_write", "usd"):
+        return isinstance(value, int | float) and 0 <= value < _LARGEST_FIGURE
+    if name == "source":
+        return value in get_args(attrs.fields(Use).source.type)
+    return value is not None
+
+
+_converter.register_structure_hook_func(lambda kind: kind == tuple[Use, ...], _read_uses)
 # The readers that every session needs are made while omp is still starting.
 for _first in ("facts", "open", "start", "launched", "prompt", "request", "used", "response"):
     _converter.get_structure_hook(_EVENTS[_first])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from opsx_host.errors import Refusal
 from opsx_host.ledger import AttentionKind, Opened, Resolved, WorkItem
 from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._user_only import require_user
 from opsx_render import Notice
 from opsx_render.status import AttentionRow
 
@@ -41,13 +42,19 @@ def settle(
             _resolve(bench, opened)
 
 
+def open_items(bench: Bench) -> list[Opened]:
+    """Return the open items of the sessions, and of the changes in this `openspec/` folder."""
+    return [opened for opened in bench.store.attention(bench.scope()) if bench.is_here(opened.item)]
+
+
 def attention_items(bench: Bench) -> list[AttentionRow]:
     """List the project's open items."""
-    return [_row(opened) for opened in bench.store.attention(bench.scope())]
+    return [_row(opened) for opened in open_items(bench)]
 
 
 def resolve_attention(bench: Bench, id: str) -> AttentionRow:
     """Resolve the item that has this id, or the only one whose id starts so."""
+    require_user()
     wanted = id.strip().lower()
     found = [e for e in bench.store.attention(bench.scope()) if e.id.startswith(wanted)]
     if len(found) != 1 or len(wanted) < _SHORTEST_ID:

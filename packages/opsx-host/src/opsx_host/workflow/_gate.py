@@ -5,7 +5,7 @@ import attrs
 from opsx_host.ledger import Cost, Standing, WorkItem
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._bench import Bench
-from opsx_host.workflow._budgets import limits_of, promised
+from opsx_host.workflow._budgets import limits_of, promised, with_drafts
 from opsx_render import Notice
 from opsx_render.prompts import Allowance
 from opsx_render.status import pause_notice
@@ -52,16 +52,24 @@ class Gate:
                 ),
             )
 
-    def glance(self) -> Ruling:
+    def glance(self, *, metered: bool) -> Ruling:
         """Rule without reading the ledger again, which is good enough for a warning."""
-        return budget.rule(*self._last) if self._last else self.look()
+        return budget.rule(*self._last) if self._last else self.look(metered=metered)
 
     def headroom(self) -> tuple[int | None, int | None]:
         """Return the money and the tokens short of a warning, by the last reading."""
         return budget.headroom(*self._last) if self._last else (0, 0)
 
-    def look(self) -> Ruling:
+    def left(self) -> tuple[int | None, int | None]:
+        """Return the money and the tokens that it may spend without a new reading."""
+        if not self._last:
+            return 0, 0
+        limits, position = self._last
+        return budget.allowance(limits, attrs.evolve(position, sliced=self.subagent))
+
+    def look(self, *, metered: bool) -> Ruling:
         """Rule on the thread as things stand, leaving slices aside."""
+        self._metered = metered
         return budget.rule(*self._read(self.bench.store.standing(self.item, self.thread)))
 
     def admit(self, *, metered: bool) -> Ruling:
@@ -82,12 +90,13 @@ class Gate:
             return None if cap is None else budget.ceiling(cap, limits, author=position.author)
 
         return Allowance(
-            money=ceiling(limits.money),
+            money=ceiling(limits.money) if metered else None,
             tokens=ceiling(limits.tokens),
             billed=position.billed,
             used=position.tokens,
             slice=position.slice - position.own if self._sliced and limits.money else None,
-            card=self.card,
+            token_slice=budget.token_slice(limits, position) if self.subagent else None,
+            card=self.card if metered else None,
         )
 
     def pause(self, ruling: Ruling) -> Notice:
@@ -104,6 +113,8 @@ class Gate:
         """Resolve the pause that this thread's admission shows to be over."""
         over = [*_CAPS, *(_RESERVES if self._author else ())]
         over += ["held", "batch"] if self._author and self._sliced else []
+        if not self._metered:
+            over = [bound for bound in over if bound in budget.TOKEN_BOUNDS]
         over += [] if self._promised else ["batch"]
         settle(self.bench, self.item, "budget", lambda about: about in over)
 
@@ -136,6 +147,7 @@ class Gate:
         return standing
 
     def _read(self, standing: Standing) -> tuple[Limits, Position]:
+        standing = with_drafts(self.bench, self.item, standing)
         cap = standing.cap.id if standing.cap else None
         if self._granted is None:
             self._granted = (cap, 0)
@@ -148,6 +160,7 @@ class Gate:
             Position(
                 billed=standing.spent.billed,
                 tokens=standing.spent.tokens,
+                metered=self._metered,
                 author=self._author,
                 own=standing.own,
                 slice=standing.slice,

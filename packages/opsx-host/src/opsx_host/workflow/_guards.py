@@ -6,8 +6,10 @@ from pathlib import Path
 
 import attrs
 
+from opsx_host.errors import Refusal
 from opsx_host.files import real
 from opsx_host.openspec import Change, Project, only_ticks_differ, with_ticks_of
+from opsx_host.workflow._user_only import check_step
 from opsx_render.prompts import prompt
 from opsx_routing import CRITICS
 
@@ -69,14 +71,23 @@ def undo_breach(snapshot: Snapshot) -> str | None:
 
 
 def check_command(project: Project | None, command: str) -> str | None:
-    """Give the reason to refuse a shell command: it may archive a change that has open tasks."""
+    """Give the reason to refuse a shell command: it is the user's, or archives too early."""
+    steps = re.split(r"[\n;&|]", re.sub(r"\\\r?\n", " ", command))
+    if reason := next(filter(None, map(check_step, steps)), None):
+        return reason
     if not project or "archive" not in command:
         return None
     names = project.names()
-    for step in re.split(r"[\n;&|]", re.sub(r"\\\r?\n", " ", command)):
+    for step in steps:
         named = _archived(step)
         for name in names:
-            if (named is None or name in named) and (left := project.change(name).progress().open):
+            if named is not None and name not in named:
+                continue
+            try:
+                left = project.change(name).progress().open
+            except Refusal as refusal:
+                return prompt("guard_uncounted", name=name, reason=refusal)
+            if left:
                 return prompt("guard_archive" if named else "guard_unnamed", name=name, open=left)
     return None
 

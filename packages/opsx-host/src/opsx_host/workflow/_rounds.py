@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from opsx_host.ledger import Dispatch, Event, Finding, Opened, Resolved, Verdict, WorkItem
+from opsx_host.ledger import Dispatch, Event, Finding, Moved, Opened, Resolved, Verdict, WorkItem
 from opsx_host.workflow._attention import raise_attention
 from opsx_host.workflow._bench import Bench
 from opsx_render import Notice
@@ -16,9 +16,16 @@ def loop_of(name: loops.Name, events: Sequence[Event]) -> Loop:
     return loops.replay(name, _signals(name, events))
 
 
+def without_moved(events: Sequence[Event]) -> list[Event]:
+    """Leave out what a thread did on a work item before it proved to be another's."""
+    moved = {(event.item, event.thread) for event in events if isinstance(event, Moved)}
+    return [event for event in events if (event.item, event.thread) not in moved]
+
+
 def loops_of(bench: Bench, item: WorkItem) -> dict[loops.Name, Loop]:
     """Return both loops of a work item."""
-    events = bench.store.history(bench.scope(item), Dispatch, Verdict, Opened, Resolved)
+    events = bench.store.history(bench.scope(item), Dispatch, Verdict, Opened, Resolved, Moved)
+    events = without_moved(events)
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 

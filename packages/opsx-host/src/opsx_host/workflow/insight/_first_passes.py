@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, time
 
-from opsx_host.ledger import Dispatch, Event, Routed, Scope, Store, Totals, Verdict
+from opsx_host.ledger import Dispatch, Event, Moved, Routed, Scope, Store, Totals, Verdict
+from opsx_host.workflow._rounds import without_moved
 from opsx_routing import BANDS, band_offset, loops
 from opsx_routing.calibration import Attempt, Author, Flaw, Review, Work, attempts
 
@@ -31,7 +32,7 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
         ).items():
             spent[item][thread][model] = sums
         histories = defaultdict(list)
-        for event in store.history(whole, Dispatch, Verdict, Routed):
+        for event in without_moved(store.history(whole, Dispatch, Verdict, Routed, Moved)):
             histories[event.item.name].append(event)
         for item, events in histories.items():
             for loop in loops.ROUNDS:

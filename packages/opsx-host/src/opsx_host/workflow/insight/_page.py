@@ -91,18 +91,18 @@ def _budgets(bench: Bench, scope: Scope) -> tuple[tuple[BudgetRow, ...], int]:
     here = Scope(project=bench.project_id, item=scope.item)
     caps = {cap.item.name: cap for cap in bench.store.history(here, Cap)}
     spent = {name: sums for (name,), sums in bench.store.totals(here, ["change"]).items()}
-    live = set(bench.names()) if bench.project and not scope.item else None
+    live = set(map(bench.item, bench.names())) if bench.project and not scope.item else None
     fullness = {}
     for name in {*spent, *caps}:
-        item, sums = bench.item(name), spent.get(name, Totals())
-        if item.change and live is not None and name not in live:
+        item, sums = WorkItem(bench.project_id, name), spent.get(name, Totals())
+        if item.change and live is not None and item not in live:
             continue
         limits = limits_of(bench.config, item, caps.get(name))
         gauges = ((sums.billed, limits.money), (sums.tokens, limits.tokens))
         if shares := [used / cap if cap else 1 for used, cap in gauges if cap is not None]:
-            fullness[name] = max(shares)
-    listed = sorted(fullness, key=lambda name: (-fullness[name], name))[:MOST_BUDGETS]
-    return tuple(budget_row(bench, bench.item(n)) for n in listed), len(fullness) - len(listed)
+            fullness[item] = max(shares)
+    listed = sorted(fullness, key=lambda item: (-fullness[item], item.name))[:MOST_BUDGETS]
+    return tuple(budget_row(bench, item) for item in listed), len(fullness) - len(listed)
 
 
 def _reviews(verdicts: Sequence[Verdict]) -> Iterator[Reviews]:

@@ -1,8 +1,9 @@
-// Every difference between omp 18.2 and 18.3, and every reach past the extension API.
+// This folder holds every difference between omp 18.2 and 18.3, and every reach past the
+// extension API.
 
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { AgentMessage } from "@oh-my-pi/pi-agent-core";
+import type { AssistantMessageEventStream } from "@oh-my-pi/pi-ai";
 import type {
   AgentSession,
   AuthStorage,
@@ -10,6 +11,7 @@ import type {
   ExtensionContext,
   Settings,
 } from "@oh-my-pi/pi-coding-agent";
+import { Credentials } from "./credentials";
 
 export type Model = NonNullable<ExtensionContext["model"]>;
 
@@ -37,13 +39,13 @@ interface Registry183 {
 /** What the entry point imports from omp. */
 export interface HostModules {
   roles: { MODEL_ROLE_IDS: string[]; CHAT_MODEL_ROLE_IDS?: string[] };
+  ai: { createAssistantMessageEventStream(): AssistantMessageEventStream };
   utils: { getAgentDbPath(): string };
   registry(): Promise<Registry183>;
 }
 
 interface Auth183 {
   usage: { invalidate(): Promise<void>; reports: AuthStorage["fetchUsageReports"] };
-  oauth: { identity(provider: string, session: string): object | undefined };
 }
 
 // The parts of a subagent's system prompt that differ from one dispatch to the next.
@@ -113,14 +115,18 @@ export class Adapter {
    * Run a gate before each of a session's requests. A `context` hook would do, but omp copies the
    * whole transcript for it every time.
    */
-  beforeEachRequest(
-    ctx: ExtensionContext,
-    gate: (transcript: AgentMessage[]) => Promise<unknown>,
-  ): boolean {
-    const agent = this.agent(ctx)?.session?.agent;
-    return Boolean(
-      agent?.addBeforeModelCallHook?.(async () => void (await gate(agent.state.messages))),
-    );
+  beforeEachRequest(ctx: ExtensionContext, gate: () => Promise<void>): boolean {
+    return Boolean(this.agent(ctx)?.session?.agent.addBeforeModelCallHook?.(gate));
+  }
+
+  /** A `session_before_compact` hook could do this, but omp stops compacting ahead for one. */
+  cancelCompaction(ctx: ExtensionContext): void {
+    this.agent(ctx)?.session?.abortCompaction();
+  }
+
+  /** The names of the tools that a session has. */
+  tools(ctx: ExtensionContext): string[] | null {
+    return this.agent(ctx)?.session?.getActiveToolNames() ?? null;
   }
 
   /** omp never starts the extensions of a `/tan` agent, so its own `ctx.abort` does nothing. */
@@ -148,13 +154,15 @@ export class Adapter {
     return this.agent(ctx)?.session?.getPlanModeState()?.enabled ?? false;
   }
 
-  /** Who is logged in for this session. omp does not say which of several API keys it used. */
-  account(ctx: ExtensionContext, provider: string): object | undefined {
-    const auth = ctx.modelRegistry.authStorage;
+  /** The login or the key that a session's call went out under, if that can be told. */
+  async account(ctx: ExtensionContext, provider: string) {
     const session = this.agent(ctx)?.session?.sessionId ?? ctx.sessionManager.getSessionId();
-    return this.registry
-      ? (auth as unknown as Auth183).oauth.identity(provider, session)
-      : auth.getOAuthAccountIdentity(provider, session);
+    return new Credentials(ctx.modelRegistry.authStorage).account(provider, session);
+  }
+
+  secrets(ctx: ExtensionContext): Promise<string[]> {
+    const providers = new Set(ctx.modelRegistry.getAvailable().map((model) => model.provider));
+    return new Credentials(ctx.modelRegistry.authStorage).secrets([...providers]);
   }
 
   splitDispatch(system: string[]): { stable: string[]; moved: string } {
