@@ -107,8 +107,8 @@ REPORTERS = {
     ),
     "opencode-go": (
         "opencode-go",
-        [limit("rolling-5h", 10), limit("weekly", 30), limit("monthly", 100)],
-        {"glm-5.3": 0.7},
+        [limit("rolling-5h", 10), limit("weekly", 30), limit("monthly", 60)],
+        {"glm-5.3": 0.4},
     ),
     "cursor's two pools": (
         "cursor",
@@ -230,7 +230,9 @@ def test_the_summary_shows_the_best_accounts_live_meters():
     ]
     (usage,) = quotas("anthropic", [limit("anthropic:5h", 80, shared=True)], best, []).summary()
     assert usage.accounts == 3
-    assert usage.windows[0] == UsageWindow("anthropic:5h", "5h", 0.9, NOW + HOUR, "shared")
+    assert usage.windows[0] == UsageWindow(
+        "anthropic:5h", "5h", 0.9, NOW + HOUR, "shared", id="anthropic:5h", duration=5 * HOUR
+    )
     assert [window.kind for window in usage.windows] == ["shared", "scoped", "overage"]
     assert usage.balances == (Balance("credits", 3, "credits"),)
 

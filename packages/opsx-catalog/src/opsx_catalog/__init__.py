@@ -6,7 +6,7 @@ from ._models import HostModel, Prices, read_models
 from ._providers import TWINS, Twin, collapsed_twins, provider_id, provider_label, twin_lends
 from ._quota import Balance, ProviderUsage, Quota, Quotas, UsageWindow
 from ._rating import RatedModel, rate
-from ._rules import Billing, Rules, billing_class
+from ._rules import Billing, Rules, billing_class, reports_apply
 from ._snapshot import Snapshot
 from ._snapshot_build import build_snapshot
 from ._snapshot_file import bundled_snapshot, dump_snapshot, load_snapshot
@@ -50,5 +50,6 @@ __all__ = [
     "rate",
     "read_models",
     "read_usage",
+    "reports_apply",
     "twin_lends",
 ]

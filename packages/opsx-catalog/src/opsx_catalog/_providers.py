@@ -13,6 +13,7 @@ _WORD_BREAKS = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s_]+")
 
 PLANS: frozenset[str] = frozenset(_TABLE["billing"]["plan"])
 PLANS_UNDER_OAUTH: frozenset[str] = frozenset(_TABLE["billing"]["plan_under_oauth"])
+PLANS_WITH_REPORT: frozenset[str] = frozenset(_TABLE["billing"]["plan_with_report"])
 METERED: frozenset[str] = frozenset(_TABLE["billing"]["payg"])
 LOCAL: frozenset[str] = frozenset(_TABLE["local"])
 BUILT_IN: frozenset[str] = LOCAL.union(*_TABLE["billing"].values())

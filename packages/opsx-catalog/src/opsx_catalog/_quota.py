@@ -1,15 +1,25 @@
 """How much quota each model has left at one moment."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import attrs
 
-from ._meters import Meter, interpret
-from ._usage import Limit, UsageReport
+from ._meters import Meter, interpret, may_leave_out
+from ._usage import UsageReport
 
-_Account = tuple[Meter, ...]
+# Gemini CLI puts the time of the reset in a limit's id.
+_RESET_IN_ID = re.compile(r"(?<=:)reset-\d+$")
+
+
+class _Account(NamedTuple):
+    report: UsageReport
+    meters: tuple[Meter, ...]
+    """Those that have not expired."""
+    pays_overage: bool
 
 
 @attrs.frozen
@@ -18,7 +28,11 @@ class Quota:
 
     remaining: float
     resets_at: float | None = None
-    """Epoch seconds. With nothing left, this is when the model can be used again."""
+    """Epoch seconds. With nothing left, this is when the plan serves the model again."""
+    overage: bool = False
+    """Nothing is left, but the provider still serves the model and charges for it."""
+    fetched_at: float | None = None
+    """When the provider was asked, in epoch seconds."""
 
 
 @attrs.frozen
@@ -31,6 +45,17 @@ class UsageWindow:
     resets_at: float | None
     kind: Literal["shared", "scoped", "info", "overage"]
     """It gates every model, gates some, gates none, or meters paid use beyond the plan."""
+    id: str = ""
+    """Unique within the provider, and the same from one report to the next."""
+    duration: float | None = None
+    """Seconds."""
+    billed: bool = False
+    """It is spent, and the provider charges for further use."""
+    used: float | None = None
+    """How much an overage meter has run up, in `unit`."""
+    unit: str | None = None
+    unlimited: bool = False
+    """An overage meter that states no limit. Its `remaining` is 1."""
 
 
 @attrs.frozen
@@ -50,6 +75,8 @@ class ProviderUsage:
     accounts: int
     windows: tuple[UsageWindow, ...]
     balances: tuple[Balance, ...]
+    fetched_at: float | None = None
+    """When the provider was asked, in epoch seconds."""
 
 
 class Quotas:
@@ -63,7 +90,7 @@ class Quotas:
     ) -> None:
         own: dict[str, list[_Account]] = {}
         for report in reports:
-            own.setdefault(report.provider, []).append(_live_meters(report, now))
+            own.setdefault(report.provider, []).append(_account(report, now))
         borrowed = {
             borrower: own[lender]
             for borrower, lender in (lends or {}).items()
@@ -71,7 +98,7 @@ class Quotas:
         }
         self._accounts = own | borrowed
         self._tests = {
-            provider: [meter.covers for account in accounts for meter in account if meter.covers]
+            provider: [meter.covers for each in accounts for meter in each.meters if meter.covers]
             for provider, accounts in self._accounts.items()
         }
         # Models under the same meters have the same quota, and most providers have one such set.
@@ -85,9 +112,14 @@ class Quotas:
         question = (provider, tuple(covers(model_id) for covers in self._tests[provider]))
         if question not in self._answers:
             self._answers[question] = _best(
-                [_binding(_gates(account, model_id)) for account in self._accounts[provider]]
+                [_binding(each, _gates(each, model_id)) for each in self._accounts[provider]]
             )
         return self._answers[question]
+
+    def may_be_charged(self, provider: str, model_id: str) -> bool:
+        """Say whether a plan may charge for a model that it lists, on any of its accounts."""
+        accounts = self._accounts.get(provider, ())
+        return any(may_leave_out(account.report, model_id.lower()) for account in accounts)
 
     def summary(self) -> tuple[ProviderUsage, ...]:
         """Describe each provider that has something to show, in order of id."""
@@ -95,77 +127,129 @@ class Quotas:
         return tuple(usage for usage in usages if usage.windows or usage.balances)
 
 
-def _live_meters(report: UsageReport, now: float) -> _Account:
-    meters = (
-        interpret(report.provider, limit)
-        for limit in report.limits
-        if limit.resets_at is None or limit.resets_at > now
+def _account(report: UsageReport, now: float) -> _Account:
+    meters = tuple(
+        meter
+        for meter in interpret(report)
+        if meter.role != "ignored" and (meter.limit.resets_at or math.inf) > now
     )
-    return tuple(meter for meter in meters if meter.role != "ignored")
+    pays_overage = any(meter.role == "overage" and _has_funds(meter) for meter in meters)
+    return _Account(report, meters, pays_overage)
 
 
-def _gates(account: _Account, model_id: str) -> list[Limit]:
+def _has_funds(overage: Meter) -> bool:
+    limit = overage.limit
+    if limit.remaining is None:
+        return limit.balance is None or limit.balance > 0
+    return limit.remaining > 0 or (limit.balance or 0) > 0
+
+
+def _gates(account: _Account, model_id: str) -> list[Meter]:
     meters = [
         meter
-        for meter in account
+        for meter in account.meters
         if meter.role == "quota" and (meter.covers is None or meter.covers(model_id))
     ]
-    return [meter.limit for meter in [meter for meter in meters if not meter.spare] or meters]
+    return [meter for meter in meters if not meter.spare] or meters
 
 
-def _binding(limits: Iterable[Limit]) -> Quota | None:
-    """Return the emptiest window; of equally empty ones, the last to reset."""
-    quotas = []
-    for limit in limits:
-        if limit.remaining is not None:
-            quotas.append(Quota(limit.remaining, limit.resets_at))
-        elif limit.balance is not None and limit.balance <= 0:
-            quotas.append(Quota(0.0, limit.resets_at))
+def _is_billed(account: _Account, meter: Meter) -> bool:
+    spent = meter.role == "quota" and meter.remaining == 0
+    return spent and (meter.served_when_spent or account.pays_overage)
+
+
+def _binding(account: _Account, gates: Iterable[Meter]) -> Quota | None:
+    """Return the emptiest window; of spent ones, one that is not served; then the last to reset."""
+    fetched_at = account.report.fetched_at
+    quotas = (
+        Quota(meter.remaining, meter.limit.resets_at, _is_billed(account, meter), fetched_at)
+        for meter in gates
+        if meter.remaining is not None
+    )
     return min(quotas, key=_ampleness, default=None)
 
 
 def _best(accounts: Sequence[Quota | None]) -> Quota | None:
-    best = max(filter(None, accounts), key=_ampleness, default=None)
-    if best is not None and best.remaining == 0 and None in accounts:
+    known = [quota for quota in accounts if quota]
+    best = max(known, key=_ampleness, default=None)
+    if best is None or best.remaining > 0:
+        return best
+    if None in accounts:
         # The account that reports nothing may well serve the request.
         return None
-    return best
+    resets = (quota.resets_at for quota in known if quota.resets_at)
+    return attrs.evolve(best, resets_at=min(resets, default=None))
 
 
-def _ampleness(quota: Quota) -> tuple[float, float]:
-    return quota.remaining, -(math.inf if quota.resets_at is None else quota.resets_at)
+def _ampleness(quota: Quota) -> tuple[float, bool, float]:
+    return quota.remaining, quota.overage, -(quota.resets_at or math.inf)
 
 
 def _describe(provider: str, accounts: Sequence[_Account]) -> ProviderUsage:
+    account = max(accounts, key=_health)
+    limits = (meter.limit for meter in account.meters)
+    balances = tuple(
+        Balance(limit.label, limit.balance, limit.unit)
+        for limit in limits
+        if limit.remaining is None and limit.balance is not None
+    )
+    windows = tuple(_with_unique_ids(_windows(account)))
+    return ProviderUsage(provider, len(accounts), windows, balances, account.report.fetched_at)
+
+
+def _windows(account: _Account) -> Iterable[UsageWindow]:
     windows: dict[object, UsageWindow] = {}
-    balances = []
-    for index, meter in enumerate(max(accounts, key=_health)):
+    for index, meter in enumerate(account.meters):
         limit = meter.limit
-        if limit.balance is not None:
-            balances.append(Balance(limit.label, limit.balance, limit.unit))
-        elif limit.remaining is not None:
-            window = UsageWindow(
-                limit.label, limit.window, limit.remaining, limit.resets_at, _kind(meter)
-            )
+        if window := _window(account, meter):
             windows.setdefault((limit.group, limit.window) if limit.group else index, window)
-    return ProviderUsage(provider, len(accounts), tuple(windows.values()), tuple(balances))
+    return windows.values()
 
 
-def _health(account: _Account) -> tuple[float, float, float]:
-    """Rank accounts by the windows that gate every model, then by all, then by credit."""
-    gates = [meter for meter in account if meter.role == "quota"]
-    if not gates:
-        return -1.0, -1.0, 0.0
-    shared = _binding(meter.limit for meter in gates if meter.limit.shared or not meter.covers)
-    overall = _binding(meter.limit for meter in gates)
-    return (
-        shared.remaining if shared else 1.0,
-        overall.remaining if overall else 1.0,
-        sum(meter.limit.balance or 0.0 for meter in gates),
+def _window(account: _Account, meter: Meter) -> UsageWindow | None:
+    limit = meter.limit
+    is_overage = meter.role == "overage"
+    unlimited = is_overage and limit.remaining is None and limit.balance is None
+    remaining = 1.0 if unlimited else meter.remaining
+    if remaining is None or (limit.remaining is None and not unlimited):
+        return None
+    return UsageWindow(
+        limit.label,
+        limit.window,
+        remaining,
+        limit.resets_at,
+        _kind(meter),
+        id=_RESET_IN_ID.sub("quota", limit.id) or limit.label or limit.window,
+        duration=limit.duration,
+        billed=_is_billed(account, meter),
+        used=limit.used if is_overage else None,
+        unit=limit.unit if is_overage else None,
+        unlimited=unlimited,
     )
 
 
+def _with_unique_ids(windows: Iterable[UsageWindow]) -> Iterator[UsageWindow]:
+    seen: Counter[str] = Counter()
+    for window in windows:
+        seen[window.id] += 1
+        count = seen[window.id]
+        yield window if count == 1 else attrs.evolve(window, id=f"{window.id}#{count}")
+
+
+def _health(account: _Account) -> tuple[float, float, bool, float]:
+    """Rank accounts by the windows that gate every model, then by all, then by what they pay."""
+    gates = [meter for meter in account.meters if meter.role == "quota"]
+    if all(meter.remaining is None and meter.limit.balance is None for meter in gates):
+        return -1.0, -1.0, False, 0.0
+    shared = _binding(account, (meter for meter in gates if _kind(meter) == "shared")) or Quota(1)
+    overall = _binding(account, gates) or Quota(1)
+    credit = sum(meter.limit.balance or 0.0 for meter in gates if meter.limit.remaining is None)
+    return shared.remaining, overall.remaining, overall.overage, credit
+
+
 def _kind(meter: Meter) -> Literal["shared", "scoped", "info", "overage"]:
-    if meter.role == "quota":
-        return "shared" if meter.covers is None or meter.limit.shared else "scoped"
-    return "overage" if meter.role == "overage" else "info"
+    if meter.role != "quota":
+        return "overage" if meter.role == "overage" else "info"
+    # A window that leaves out only some models by name, as Codex's does, counts as shared.
+    general = meter.covers is None or (meter.limit.shared and meter.covers(""))
+    return "shared" if general and not meter.spare else "scoped"

@@ -5,10 +5,12 @@ from typing import Literal
 
 import attrs
 
-from ._providers import METERED, PLANS, PLANS_UNDER_OAUTH, spelling_key
+from ._providers import METERED, PLANS, PLANS_UNDER_OAUTH, PLANS_WITH_REPORT, spelling_key
 from ._tiers import Tier
 
 Billing = Literal["plan", "standard", "payg"]
+
+_ALL_PLANS = PLANS | PLANS_UNDER_OAUTH | PLANS_WITH_REPORT
 
 
 @attrs.frozen(kw_only=True)
@@ -25,6 +27,9 @@ class Rules:
     plan_providers_remove: Collection[str] = ()
     payg_providers: Collection[str] = ()
     oauth_providers: Collection[str] = ()
+    """Those whose calls are made with a login, not with a key."""
+    reporting_providers: Collection[str] = ()
+    """Those that have a usage report."""
 
 
 NO_RULES = Rules()
@@ -32,18 +37,25 @@ NO_RULES = Rules()
 
 def billing_class(provider: str, rules: Rules = NO_RULES) -> Billing:
     """Say how a provider bills. What the user lists wins over the built-in lists."""
-    key = spelling_key(provider)
-
-    def among(names: Iterable[str]) -> bool:
-        return any(spelling_key(name) == key for name in names)
-
-    removed = among(rules.plan_providers_remove)
-    if among(rules.plan_providers) and not removed:
+    removed = _among(provider, rules.plan_providers_remove)
+    if _among(provider, rules.plan_providers) and not removed:
         return "plan"
-    if among(rules.payg_providers) or provider in METERED:
+    if _among(provider, rules.payg_providers) or provider in METERED:
         return "payg"
-    if provider in PLANS_UNDER_OAUTH and not among(rules.oauth_providers):
+    if not reports_apply(provider, rules):
         return "payg"
-    if (provider in PLANS or provider in PLANS_UNDER_OAUTH) and not removed:
+    if provider in PLANS_WITH_REPORT and not _among(provider, rules.reporting_providers):
+        return "payg"
+    if provider in _ALL_PLANS and not removed:
         return "plan"
     return "standard"
+
+
+def reports_apply(provider: str, rules: Rules = NO_RULES) -> bool:
+    """Say whether a provider's reports describe its calls: a login's say nothing of a key's."""
+    return provider not in PLANS_UNDER_OAUTH or _among(provider, rules.oauth_providers)
+
+
+def _among(provider: str, names: Iterable[str]) -> bool:
+    key = spelling_key(provider)
+    return any(spelling_key(name) == key for name in names)

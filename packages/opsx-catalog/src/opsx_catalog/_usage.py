@@ -1,12 +1,15 @@
 """The host's usage reports, read into shares of quota left."""
 
+import re
+
 import attrs
 
 from ._errors import CatalogError
-from ._numbers import as_number
+from ._loose_json import fields, figure, text
+from ._unlisted_meters import unlisted_meters
 
-# A window that is full but still served ranks as nearly spent, not as spent.
-_STILL_SERVED = 0.01
+_PERIOD = re.compile(r"(\d{1,4})([mhdw])")
+_SECONDS = {"m": 60.0, "h": 3600.0, "d": 86_400.0, "w": 604_800.0}
 # A later reset is no date at all, such as one in the wrong unit.
 _YEAR_3000_MS = 32_503_680_000_000
 
@@ -22,7 +25,14 @@ class Limit:
     remaining: float | None = None
     """The share left, from 0 to 1."""
     balance: float | None = None
-    """The amount left, in `unit`, of a meter that has no share."""
+    """The amount left, in `unit`."""
+    used: float | None = None
+    allowance: float | None = None
+    """The amount that may be used, in `unit`."""
+    status: str | None = None
+    """The reporter's verdict: `ok`, `warning`, `exhausted` or `unknown`."""
+    duration: float | None = None
+    """The period's length in seconds."""
     unit: str = "unknown"
     resets_at: float | None = None
     """Epoch seconds."""
@@ -40,6 +50,8 @@ class UsageReport:
 
     provider: str
     limits: tuple[Limit, ...]
+    fetched_at: float | None = None
+    """Epoch seconds."""
 
 
 def read_usage(data: object) -> tuple[UsageReport, ...]:
@@ -61,53 +73,68 @@ def read_usage(data: object) -> tuple[UsageReport, ...]:
 def _read_report(report: object, place: str) -> UsageReport:
     if not isinstance(report, dict):
         raise CatalogError.expected(place, "a report object", report)
-    provider = _text(report.get("provider"))
+    provider = text(report.get("provider"))
     if provider is None:
         raise CatalogError.expected(f"{place}.provider", "a provider id", report.get("provider"))
     listed = report.get("limits") or []
     if not isinstance(listed, list):
         raise CatalogError.expected(f"{place}.limits", "a list of limits", listed)
-    return UsageReport(provider, tuple(filter(None, map(_read_limit, listed))))
+    limits = map(_read_limit, [*listed, *unlisted_meters(report, listed)])
+    return UsageReport(provider, tuple(filter(None, limits)), _time(report.get("fetchedAt")))
 
 
 def _read_limit(entry: object) -> Limit | None:
-    limit = _fields(entry)
-    scope, window, amount = (_fields(limit.get(part)) for part in ("scope", "window", "amount"))
-    remaining = _share_left(amount)
-    balance = _figure(amount.get("remaining")) if remaining is None else None
-    if limit.get("status") == "exhausted":
-        remaining = 0.0
-    elif limit.get("status") == "warning" and remaining == 0:
-        remaining = _STILL_SERVED
-    if remaining is None and balance is None:
+    limit = fields(entry)
+    scope, window, amount = (fields(limit.get(part)) for part in ("scope", "window", "amount"))
+    used, allowance, balance = (figure(amount.get(key)) for key in ("used", "limit", "remaining"))
+    status = text(limit.get("status"))
+    remaining = 0.0 if status == "exhausted" else _share_left(amount)
+    # An allowance of 0 is how reporters say that the account has no such meter.
+    if allowance == 0 or (remaining is None and balance is None and used is None):
         return None
-    limit_id = _text(limit.get("id")) or ""
-    resets_at_ms = _figure(window.get("resetsAt")) or 0
+    limit_id = text(limit.get("id")) or ""
+    period = text(window.get("id")) or text(scope.get("windowId")) or ""
     return Limit(
         id=limit_id,
-        label=_text(limit.get("label")) or limit_id,
-        window=_text(window.get("id")) or _text(scope.get("windowId")) or "",
+        label=text(limit.get("label")) or limit_id,
+        window=period,
         remaining=remaining,
         balance=balance,
-        unit=_text(amount.get("unit")) or "unknown",
-        resets_at=resets_at_ms / 1000 if 0 < resets_at_ms < _YEAR_3000_MS else None,
-        model=_text(scope.get("modelId")),
-        tier=_text(scope.get("tier")),
+        used=used,
+        allowance=allowance,
+        status=status,
+        duration=_duration(window, period),
+        unit=text(amount.get("unit")) or "unknown",
+        resets_at=_time(window.get("resetsAt")),
+        model=text(scope.get("modelId")),
+        tier=text(scope.get("tier")),
         shared=scope.get("shared") is True,
-        group=_text(scope.get("sharedGroup")),
+        group=text(scope.get("sharedGroup")),
     )
+
+
+def _time(value: object) -> float | None:
+    milliseconds = figure(value) or 0
+    return milliseconds / 1000 if 0 < milliseconds < _YEAR_3000_MS else None
+
+
+def _duration(window: dict[str, object], period: str) -> float | None:
+    if stated := _time(window.get("durationMs")):
+        return stated
+    named = _PERIOD.fullmatch(period)
+    return (int(named[1]) * _SECONDS[named[2]] or None) if named else None
 
 
 def _share_left(amount: dict[str, object]) -> float | None:
     """Work the share out from whichever figures are there, in omp's order of trust."""
-    used, limit, left = (_figure(amount.get(field)) for field in ("used", "limit", "remaining"))
+    used, limit, left = (figure(amount.get(field)) for field in ("used", "limit", "remaining"))
     if limit is None or limit <= 0:
         limit = 100.0 if amount.get("unit") == "percent" else None
-    if (used_share := _figure(amount.get("usedFraction"))) is not None:
+    if (used_share := figure(amount.get("usedFraction"))) is not None:
         share = 1 - used_share
     elif used is not None and limit:
         share = 1 - used / limit
-    elif (left_share := _figure(amount.get("remainingFraction"))) is not None:
+    elif (left_share := figure(amount.get("remainingFraction"))) is not None:
         share = left_share
     elif left is not None and limit:
         share = left / limit
@@ -115,19 +142,3 @@ def _share_left(amount: dict[str, object]) -> float | None:
         return None
     # Rounded, or 90% used would leave 0.0999… and cross a 10% threshold.
     return round(min(max(share, 0.0), 1.0), 9)
-
-
-def _figure(value: object) -> float | None:
-    """Read a number, which a reporter may pass on as text, the way its provider sent it."""
-    try:
-        return as_number(float(value) if isinstance(value, str) else value)
-    except ValueError:
-        return None
-
-
-def _fields(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
