@@ -13,6 +13,7 @@ ROW = {
     "input": ["text", "image"],
     "cost": {"input": 1.4, "output": 4.4, "cacheRead": 0.26, "cacheWrite": 0},
     "contextWindow": 1_000_000,
+    "maxTokens": 131_072,
     "int": 44.9,
     "identity": {"class": "glm"},
 }
@@ -26,6 +27,7 @@ MODEL = HostModel(
     image_input=True,
     score=44.9,
     maker="glm",
+    output_limit=131_072,
 )
 
 

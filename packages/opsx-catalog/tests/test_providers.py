@@ -8,6 +8,7 @@ from opsx_catalog import (
     collapsed_twins,
     provider_id,
     provider_label,
+    reports_apply,
     twin_lends,
 )
 
@@ -35,6 +36,16 @@ def test_every_bundled_provider_is_built_in():
     [
         (ZHIPU, Rules(), "plan"),
         ("deepseek", Rules(), "payg"),
+        ("siliconflow", Rules(), "payg"),
+        ("siliconflow-cn", Rules(), "payg"),
+        ("litellm", Rules(), "payg"),
+        ("stepfun", Rules(), "payg"),
+        ("singularityapi-dev", Rules(), "payg"),
+        ("singularityapi-tech", Rules(), "payg"),
+        ("opencode-go", Rules(), "payg"),
+        ("opencode-go", Rules(reporting_providers={"opencode-go"}), "plan"),
+        ("opencode-go", Rules(plan_providers=["OpenCodeGo"]), "plan"),
+        ("anthropic", Rules(reporting_providers={"anthropic"}), "payg"),
         ("nanogpt", Rules(), "standard"),
         ("my-proxy", Rules(), "standard"),
         ("anthropic", Rules(), "payg"),
@@ -50,6 +61,12 @@ def test_every_bundled_provider_is_built_in():
 )
 def test_billing_class(provider, rules, billing):
     assert billing_class(provider, rules) == billing
+
+
+def test_a_logins_report_says_nothing_about_calls_made_with_a_key():
+    assert not reports_apply("anthropic", Rules())
+    assert reports_apply("anthropic", Rules(oauth_providers={"anthropic"}))
+    assert reports_apply("zai", Rules())
 
 
 def test_labels_fall_back_to_english_and_then_the_id():

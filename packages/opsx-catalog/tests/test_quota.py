@@ -212,6 +212,27 @@ def test_quota_is_the_worst_window_of_the_best_account(accounts):
     assert known.of("p", "m").remaining == pytest.approx(1 - min(map(max, accounts)) / 100)
 
 
+def test_accounts_rank_as_quota_left_then_silent_then_overage_then_spent():
+    spent, served = [limit("w", 100, 1)], [limit("w", 100, 9, status="warning")]
+    assert quotas("p", spent, served, [], [limit("w", 99)]).of("p", "m").remaining == 0.01
+    assert quotas("p", spent, served, []).of("p", "m") is None
+    # The plan is back as soon as either account resets.
+    assert quotas("p", spent, served).of("p", "m") == Quota(0, NOW + HOUR, overage=True)
+    assert quotas("p", spent, served).summary()[0].windows[0].billed
+
+
+def test_a_window_that_is_not_served_binds_before_one_that_is():
+    account = [limit("5h", 100, 1, status="exhausted"), limit("7d", 100, 9, status="warning")]
+    assert quotas("p", account).of("p", "m") == Quota(0, NOW + HOUR)
+
+
+def test_one_accounts_overage_does_not_outlast_the_spent_window():
+    account = [limit("anthropic:5h", 100), limit("anthropic:7d", 40, 9)]
+    account.append(limit("anthropic:extra", 10, 99))
+    assert quotas("p", account).of("p", "m") == Quota(0, NOW + HOUR, overage=True)
+    assert quotas("p", account, now=NOW + HOUR).of("p", "m") == Quota(0.6, NOW + 9 * HOUR)
+
+
 def test_a_provider_borrows_only_when_it_has_no_report():
     lends = {"zhipu-coding-plan": "zai", "zai": "zhipu-coding-plan"}
     known = quotas("zai", [limit("zai:tokens:5h", 20), limit("zai:features:x", 100)], lends=lends)

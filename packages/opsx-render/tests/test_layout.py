@@ -50,9 +50,8 @@ def usage(*windows, balances=(), accounts=1):
 
 
 def window(remaining, kind="shared"):
-    return SimpleNamespace(
-        label="Opus", window="7d", kind=kind, remaining=remaining, resets_at=None
-    )
+    state = {"remaining": remaining, "resets_at": None, "billed": False, "unlimited": False}
+    return SimpleNamespace(label="Opus", window="7d", kind=kind, **state)
 
 
 def too_wide(text):

@@ -31,6 +31,7 @@ class _Row(NamedTuple):
     image_input: bool
     supports_tools: bool
     maker: str | None
+    output_limit: int | None
 
 
 def bundled_providers() -> tuple[str, ...]:
@@ -82,6 +83,7 @@ def _to_row(model: HostModel) -> _Row:
         model.image_input,
         model.supports_tools,
         model.maker,
+        model.output_limit,
     )
 
 
@@ -96,4 +98,5 @@ def _to_model(provider: str, row: _Row) -> HostModel:
         image_input=row.image_input,
         supports_tools=row.supports_tools,
         maker=row.maker,
+        output_limit=row.output_limit,
     )

@@ -36,6 +36,8 @@ class HostModel:
     """The row's own `int`, on whichever scale its provider uses."""
     maker: str | None = None
     """The host's `identity.class`, where it knows one."""
+    output_limit: int | None = None
+    """The most tokens of one answer, reasoning included."""
 
     @property
     def selector(self) -> str:
@@ -87,6 +89,7 @@ def _read_row(row: object, listed_under: str | None, index: int | str) -> HostMo
     identity = row.get("identity")
     maker = identity.get("class") if isinstance(identity, dict) else None
     context_window = _number(row.get("contextWindow"), ".contextWindow")
+    output_limit = _number(row.get("maxTokens"), ".maxTokens")
     score = _number(row.get("int"), ".int")
     return HostModel(
         provider,
@@ -99,6 +102,7 @@ def _read_row(row: object, listed_under: str | None, index: int | str) -> HostMo
         row.get("supportsTools") is not False,
         score if score > 0 else None,
         maker if isinstance(maker, str) and maker != "unknown" else None,
+        int(output_limit) if output_limit > 0 else None,
     )
 
 

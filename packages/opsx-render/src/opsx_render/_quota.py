@@ -1,5 +1,6 @@
 """The widget that shows each provider's quota."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
@@ -23,6 +24,14 @@ class Window(Protocol):
     def remaining(self) -> float: ...
     @property
     def resets_at(self) -> float | None: ...
+    @property
+    def billed(self) -> bool: ...
+    @property
+    def unlimited(self) -> bool: ...
+    @property
+    def used(self) -> float | None: ...
+    @property
+    def unit(self) -> str | None: ...
 
 
 class Balance(Protocol):
@@ -51,14 +60,42 @@ def quota_lines(voice: Voice, usages: Sequence[tuple[str, Usage]]) -> list[str]:
     return [*lines[: _MOST_LINES - 1], " | ".join(lines[_MOST_LINES - 1 :])][: len(lines)]
 
 
-def _meters(voice: Voice, usage: Usage) -> Iterator[str]:
-    for window in usage.windows:
-        name = (window.window if window.kind == "shared" else window.label) or window.label
-        if window.remaining <= 0 and window.resets_at:
-            time = datetime.fromtimestamp(window.resets_at, UTC)
-            yield voice.say("picking.quota_spent", window=name, time=time)
+def window_names(windows: Sequence[Window]) -> list[str]:
+    """Give each of a provider's windows the shortest name that tells it from the others."""
+    shared = Counter(window.window for window in windows if window.kind == "shared")
+
+    def goes_by_period(window: Window) -> bool:
+        return window.kind == "shared" and bool(window.window) and shared[window.window] == 1
+
+    labels = Counter(window.label for window in windows if not goes_by_period(window))
+    seen: Counter[str] = Counter()
+    names = []
+    for window in windows:
+        if goes_by_period(window):
+            name = window.window
+        elif window.label and labels[window.label] == 1:
+            name = window.label
         else:
-            yield voice.say("picking.quota_window", window=name, share=f"{window.remaining:.0%}")
+            name = f"{window.label} {window.window}".strip()
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return names
+
+
+def _state(voice: Voice, name: str, window: Window) -> str:
+    if window.unlimited:
+        return voice.say("picking.quota_used", window=name, amount=f"{window.used:g} {window.unit}")
+    if window.remaining <= 0 and window.resets_at:
+        key = "picking.quota_billed_until" if window.billed else "picking.quota_spent"
+        return voice.say(key, window=name, time=datetime.fromtimestamp(window.resets_at, UTC))
+    if window.billed:
+        return voice.say("picking.quota_billed", window=name)
+    return voice.say("picking.quota_window", window=name, share=f"{window.remaining:.0%}")
+
+
+def _meters(voice: Voice, usage: Usage) -> Iterator[str]:
+    for name, window in zip(window_names(usage.windows), usage.windows, strict=True):
+        yield _state(voice, name, window)
     for balance in usage.balances:
         yield voice.say("picking.quota_balance", amount=f"{balance.amount:g} {balance.unit}")
     if usage.accounts > 1:
