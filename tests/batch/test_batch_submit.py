@@ -228,9 +228,11 @@ def test_outstanding_batches_count_against_a_cap_until_collected(project, vendor
 @anthropic_only
 def test_token_caps_and_the_cap_outside_changes_hold_too(project, vendor):
     project.change("one")
-    project.config("budget: {tokens: 4000, session_usd: 0.08}\n")
+    project.config("budget: {tokens: 4000}\n")
 
     assert "--tokens" in project.batch(*project.prompts("a"), "--change", "one", code=1).stderr
+    assert "budget.tokens" in project.batch(*project.prompts("a"), code=1).stderr
+    project.config("budget: {session_usd: 0.08}\n")
     project.batch(*project.prompts("a"))
     assert "session_usd" in project.batch(*project.prompts("b"), code=1).stderr
     assert len(vendor.batches) == 1

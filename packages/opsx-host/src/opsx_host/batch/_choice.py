@@ -34,7 +34,18 @@ class Choice:
     effort: Effort | None = None
     efforts: tuple[str, ...] = ()
     context_window: int | None = None
+    output_limit: int | None = None
     warnings: tuple[Notice, ...] = ()
+
+    def check_output(self, tokens: int) -> None:
+        """Refuse more output than the model can write. A vendor says so only when a batch ends."""
+        if self.output_limit and tokens > self.output_limit:
+            raise Misuse(
+                "batch.over_output_limit",
+                wanted=f"{tokens:,}",
+                model=self.id,
+                limit=f"{self.output_limit:,}",
+            )
 
 
 def providers(env: Mapping[str, str]) -> dict[str, Provider]:
@@ -97,6 +108,7 @@ def choose(
         effort=None if effort == "off" else effort,
         efforts=row.efforts,
         context_window=row.context_window,
+        output_limit=row.output_limit,
         warnings=(Notice("batch.weak_critic", model=name, tier=rated.tier),) if weak else (),
     )
 

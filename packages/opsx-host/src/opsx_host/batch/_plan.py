@@ -53,7 +53,7 @@ class Planner:
         bench, others = self.bench, batches(self.bench)
         if not bench.project:
             raise Refusal("workflow.no_project")
-        tokens = self.max_tokens or (_REVIEW_TOKENS if self.choice.effort else _ANSWER_TOKENS)
+        tokens = self._output(_REVIEW_TOKENS if self.choice.effort else _ANSWER_TOKENS)
         chosen: list[tuple[Job, Submitted]] = []
         skipped = []
         for name in dict.fromkeys(names or bench.names()):
@@ -77,7 +77,7 @@ class Planner:
         """Plan a file of prompts, at a change's expense or else as a session of its own."""
         bench = self.bench
         change = change and bench.require_change(change).name
-        jobs = read_prompts(file, name, self.provider, self.max_tokens or _ANSWER_TOKENS)
+        jobs = read_prompts(file, name, self.provider, self.choice, self._output(_ANSWER_TOKENS))
         content = json.dumps([self.choice.id, sorted((j.id, j.system, j.prompt) for j in jobs)])
         digest = hashlib.sha256(content.encode()).hexdigest()
         session = WorkItem.of_session(bench.project_id, f"batch-{digest[:8]}")
@@ -86,6 +86,13 @@ class Planner:
         plan = self._plan(order, [self._part(item, "prompts", digest, order, jobs)], [])
         check_part(bench, plan.parts[0], batches(bench), again=self.again)
         return plan
+
+    def _output(self, default: int) -> int:
+        """Lower a default to the model's limit. The user's own number is kept or refused."""
+        if self.max_tokens:
+            self.choice.check_output(self.max_tokens)
+            return self.max_tokens
+        return min(default, self.choice.output_limit or default)
 
     def _review(
         self, name: str, place: int, tokens: int, others: Sequence[Batch], *, named: bool

@@ -4,6 +4,7 @@ import json
 import re
 from typing import BinaryIO
 
+from opsx_host.batch._choice import Choice
 from opsx_host.batch.port import Job, Provider
 from opsx_host.errors import Misuse
 from opsx_render import Notice
@@ -20,7 +21,9 @@ _MOST_PROBLEMS = 10
 _LONGEST_QUOTE = 70
 
 
-def read_prompts(file: BinaryIO, name: str, provider: Provider, max_tokens: int) -> list[Job]:
+def read_prompts(
+    file: BinaryIO, name: str, provider: Provider, choice: Choice, max_tokens: int
+) -> list[Job]:
     """Read every line, or refuse the file and name its bad ones."""
     raw = file.read(provider.most_bytes + 1)
     if len(raw) > provider.most_bytes:
@@ -42,6 +45,7 @@ def read_prompts(file: BinaryIO, name: str, provider: Provider, max_tokens: int)
             raise Misuse("batch.too_many", provider=provider.name, limit=f"{len(jobs):,}")
         try:
             job = _job(line, str(len(jobs) + len(problems) + 1), max_tokens)
+            choice.check_output(job.max_tokens)
             if lines.setdefault(job.id, number) != number:
                 raise Misuse("batch.duplicate_id", id=job.id, first=lines[job.id])
             jobs.append(job)
