@@ -11,8 +11,8 @@ from opsx_render._voice import Voice, plain
 _MOST_LINES = 10
 
 
-class Window(Protocol):
-    """A quota window. Only a `shared` one applies to all of the provider's models."""
+class Named(Protocol):
+    """What names a quota window. Only a `shared` one applies to all of the provider's models."""
 
     @property
     def label(self) -> str: ...
@@ -20,6 +20,11 @@ class Window(Protocol):
     def window(self) -> str: ...
     @property
     def kind(self) -> str: ...
+
+
+class Window(Named, Protocol):
+    """A quota window."""
+
     @property
     def remaining(self) -> float: ...
     @property
@@ -60,11 +65,11 @@ def quota_lines(voice: Voice, usages: Sequence[tuple[str, Usage]]) -> list[str]:
     return [*lines[: _MOST_LINES - 1], " | ".join(lines[_MOST_LINES - 1 :])][: len(lines)]
 
 
-def window_names(windows: Sequence[Window]) -> list[str]:
+def window_names(windows: Sequence[Named]) -> list[str]:
     """Give each of a provider's windows the shortest name that tells it from the others."""
     shared = Counter(window.window for window in windows if window.kind == "shared")
 
-    def goes_by_period(window: Window) -> bool:
+    def goes_by_period(window: Named) -> bool:
         return window.kind == "shared" and bool(window.window) and shared[window.window] == 1
 
     labels = Counter(window.label for window in windows if not goes_by_period(window))

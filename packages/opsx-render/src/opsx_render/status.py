@@ -7,6 +7,7 @@ import attrs
 
 from opsx_render._voice import Notice, Voice, flow, plain
 from opsx_render.costs import NANO, count, money
+from opsx_render.quota import WindowShare, share_json, share_lines
 
 
 @attrs.frozen
@@ -59,6 +60,7 @@ class ChangeStatus:
     attention: int
     #: Why the tasks could not be counted. `done` and `total` then say nothing.
     tasks_error: Notice | None = None
+    quota: tuple[WindowShare, ...] = ()
 
 
 def status_line(voice: Voice, status: ChangeStatus) -> str:
@@ -78,6 +80,7 @@ def status_text(voice: Voice, changes: Sequence[ChangeStatus], active: str | Non
         lines += flow(head, _parts(voice, status, loops), " · ")
         if status.tasks_error:
             lines.append(f"    {voice.tell(status.tasks_error)}")
+        lines += share_lines(voice, status.quota)
     return "\n".join(lines) or voice.say("workflow.no_changes")
 
 
@@ -96,6 +99,7 @@ def status_json(status: ChangeStatus) -> dict[str, object]:
         },
         "budget": budget_json(status.budget),
         "attention": status.attention,
+        "estimated_quota": list(map(share_json, status.quota)),
     }
 
 

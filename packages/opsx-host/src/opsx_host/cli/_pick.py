@@ -14,6 +14,7 @@ from opsx_host.picking import Pick, Picker
 from opsx_render import Notice, choices_text, why_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+usage_option = click.option("--usage", type=_FILE, help="Output of `omp usage --json`.")
 
 
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -21,7 +22,7 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.option("--provider", multiple=True, help="Use this provider's models. Repeatable.")
     @click.option("--models", type=_FILE, help="Output of `omp models --json`, or models.json.")
-    @click.option("--usage", type=_FILE, help="Output of `omp usage --json`.")
+    @usage_option
     @functools.wraps(command)
     def run(
         provider: Sequence[str], models: Path | None, usage: Path | None, **rest: object

@@ -10,6 +10,7 @@ from opsx_host.ledger._transfer import export_events, import_events
 from opsx_host.ledger.port import Dimension, LedgerError, Scope, Standing, Store, Totals, add
 from opsx_host.ledger.records import (
     AttentionKind,
+    BalanceReading,
     Cap,
     Collected,
     Cost,
@@ -20,17 +21,20 @@ from opsx_host.ledger.records import (
     Moved,
     Opened,
     Owner,
+    Reading,
     Report,
     Resolved,
     Routed,
     Submitted,
     Unreported,
     Verdict,
+    WindowReading,
     WorkItem,
 )
 
 __all__ = [
     "AttentionKind",
+    "BalanceReading",
     "Cap",
     "Collected",
     "Cost",
@@ -43,6 +47,7 @@ __all__ = [
     "Moved",
     "Opened",
     "Owner",
+    "Reading",
     "Report",
     "Resolved",
     "Routed",
@@ -53,6 +58,7 @@ __all__ = [
     "Totals",
     "Unreported",
     "Verdict",
+    "WindowReading",
     "WorkItem",
     "add",
     "check_ledger",

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from opsx_host.ledger._address import Address, named_url
 from opsx_host.ledger._entries import encode
 from opsx_host.ledger._project import project_names
+from opsx_host.ledger._quota import QuotaRecords
 from opsx_host.ledger._schema import Database
 from opsx_host.ledger._spool import Spool, balances
 from opsx_host.ledger._spool_files import other_spools, spool_files
@@ -25,6 +26,7 @@ class Ledger(SqlStore):
         super().__init__(database(places, env))
         self._spool = spool_files(places, env)[0]
         self.waiting = 0
+        self.quota = QuotaRecords(places, lambda query: query(self))
 
     def append(self, events: Iterable[Event]) -> int:
         """Store events, and copy them to where omp looks during an outage."""

@@ -15,6 +15,7 @@ from opsx_host.ledger._entries import Entry, encode, key
 from opsx_host.ledger._nearby import Nearby
 from opsx_host.ledger._opening import database
 from opsx_host.ledger._project import project_names
+from opsx_host.ledger._quota import QuotaRecords
 from opsx_host.ledger._spool import Spool, balances
 from opsx_host.ledger._store import SqlStore, events_of
 from opsx_host.ledger.port import AnyEvent, Dimension, LedgerError, Scope, Standing, Totals
@@ -59,6 +60,7 @@ class Steady:
         self._slices: set[Account] = set()
         self._released: set[str] = set()
         self._held_elsewhere: dict[WorkItem, int] = {}
+        self.quota = QuotaRecords(places, lambda query: self._ask(query, query), self._down.is_set)
 
     @property
     def in_outage(self) -> bool:

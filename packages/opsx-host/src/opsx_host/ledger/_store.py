@@ -84,6 +84,21 @@ class SqlStore:
             )
         return list(filter(self._is_readable, rows))
 
+    def rows(self, where: str, values: Row) -> list[Entry]:
+        """Return the rows that meet a condition, unchecked."""
+        with self.db.transaction():
+            rows = self.db.run(f"SELECT {COLUMNS} FROM opsx_events WHERE {where}", values)
+        return [Entry(*row) for row in rows]
+
+    def note_unreadable(self, entry: Entry) -> None:
+        """Note what is wrong with one of `rows`."""
+        self._is_readable(entry)
+
+    def aliases(self) -> dict[str, str]:
+        """Map each earlier name of a project to its present one."""
+        with self.db.transaction():
+            return self._aliases()
+
     def standing(self, item: WorkItem, thread: str = "") -> Standing:
         """Read a work item's account."""
         with self.db.transaction():

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
 
 import attrs
 
 from opsx_host.errors import Refusal
 from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
+
+if TYPE_CHECKING:
+    from opsx_host.ledger._quota import QuotaRecords
 
 Dimension = Literal[
     "project", "change", "model", "provider", "account", "agent", "thread", "day", "month"
@@ -73,6 +76,10 @@ class Scope:
 
 class Store(Protocol):
     """Append-only events, and projections of them. Any method may raise `LedgerError`."""
+
+    @property
+    def quota(self) -> "QuotaRecords":
+        """This machine's quota readings, and its calls between them."""
 
     def append(self, events: Iterable[Event]) -> int:
         """Store events durably, all or none. Return how many were new."""

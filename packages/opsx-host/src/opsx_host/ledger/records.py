@@ -10,7 +10,7 @@ from typing import Literal
 
 import attrs
 
-AttentionKind = Literal["budget", "cache", "review", "blocked"]
+AttentionKind = Literal["budget", "cache", "review", "blocked", "overage"]
 
 _SESSION = "session:"
 _PLACE_AND_USE = re.compile(r"^.*/|#[0-9]+$")
@@ -65,6 +65,8 @@ class Cost(Event):
     source: Literal["turn", "side", "advisor", "compaction", "batch"] = "turn"
     #: The part of `value` that a cache hit would have saved, if the call should have had one.
     lost: int = 0
+    #: Whose logins the call used, since those who share a ledger do not share their quota.
+    machine: str = ""
 
     @property
     def billed(self) -> int:
@@ -178,6 +180,50 @@ class Resolved(Event):
     """The attention item with the id `opened` needs no more attention."""
 
     opened: str
+
+
+@attrs.frozen(kw_only=True)
+class WindowReading:
+    """A quota window. `used` is a share, and `amount` is what an overage meter shows, in `unit`."""
+
+    id: str
+    label: str
+    period: str
+    kind: Literal["shared", "scoped", "info", "overage"]
+    used: float | None
+    resets_at: float | None = None
+    duration: float | None = None
+    amount: float | None = None
+    unit: str = ""
+    #: It is spent, and the provider charges for further use.
+    billed: bool = False
+
+
+@attrs.frozen
+class BalanceReading:
+    """Prepaid credit."""
+
+    label: str
+    amount: float
+    unit: str
+
+
+@attrs.frozen(kw_only=True)
+class Reading(Event):
+    """A provider's quota when its report was fetched. `item` names a machine and the provider."""
+
+    windows: tuple[WindowReading, ...] = ()
+    balances: tuple[BalanceReading, ...] = ()
+    accounts: int = 1
+
+    @property
+    def provider(self) -> str:
+        """Whose quota it is."""
+        return self.item.name
+
+    def window(self, id: str) -> WindowReading | None:
+        """Find a window by its id."""
+        return next((window for window in self.windows if window.id == id), None)
 
 
 @attrs.frozen(kw_only=True)

@@ -8,7 +8,7 @@ from typing import get_args
 import attrs
 
 from opsx_host import install, workflow
-from opsx_host.errors import Misuse
+from opsx_host.errors import Misuse, Refusal
 from opsx_host.ledger import Dimension, Scope, cost_report, parse_period
 from opsx_host.session import _focus, _screen
 from opsx_host.session._thread import Thread
@@ -17,6 +17,7 @@ from opsx_host.session.events import Command
 from opsx_render import checkup_text, status
 from opsx_render.costs import cost_text
 from opsx_render.prompts import prompt, tagged
+from opsx_render.quota import quota_text
 
 _OPTIONS: Mapping[str, list[str]] = {
     "cost": ["by=", "change=", "since=", "until=", "all"],
@@ -107,6 +108,15 @@ def _cost(thread: Thread, call: _Call) -> Effects:
     )
 
 
+def _quota(thread: Thread, call: _Call) -> Effects:
+    desk, bench = thread.desk, thread.desk.bench
+    reported = workflow.readings_of(bench, desk.process.facts.usage)
+    providers = workflow.quota_report(bench, reported or workflow.last_readings(bench))
+    if not providers:
+        raise Refusal("quota.nothing")
+    yield Notify(quota_text(desk.voice, providers, bench.clock(), stored=not reported))
+
+
 def _budget(thread: Thread, call: _Call) -> Effects:
     desk, options = thread.desk, call.options
     action, *amount = [word.lower() for word in call.words] or [""]
@@ -177,6 +187,7 @@ _SUBCOMMANDS: Mapping[str, tuple[Callable[[Thread, _Call], Effects], int]] = {
     "status": (_status, 0),
     "use": (_use, 1),
     "cost": (_cost, 1),
+    "quota": (_quota, 0),
     "budget": (_budget, 2),
     "attention": (_attention, 2),
     "resume": (_resume, 1),

@@ -15,6 +15,8 @@ from opsx_host.workflow._budgets import (
 )
 from opsx_host.workflow._gate import Gate
 from opsx_host.workflow._guards import Snapshot, check_command, check_write, undo_breach
+from opsx_host.workflow._quota import last_readings, quota_report, quota_shares
+from opsx_host.workflow._readings import readings_of, record_readings
 from opsx_host.workflow._reports import record_dispatch, record_report, record_review
 from opsx_host.workflow._resume import handover_text, resume_text
 from opsx_host.workflow._rounds import last_rejection, loop_of, loops_of, stop_of, verdicts_since
@@ -37,6 +39,7 @@ __all__ = [
     "follow_creation",
     "handover_text",
     "known_item",
+    "last_readings",
     "last_rejection",
     "limits_of",
     "loop_of",
@@ -44,9 +47,13 @@ __all__ = [
     "move_cap",
     "named_scope",
     "project_status",
+    "quota_report",
+    "quota_shares",
     "raise_attention",
     "read_terms",
+    "readings_of",
     "record_dispatch",
+    "record_readings",
     "record_report",
     "record_review",
     "require_user",

@@ -1,10 +1,13 @@
 """Gathers how changes stand."""
 
+import attrs
+
 from opsx_host.errors import Refusal
 from opsx_host.ledger import WorkItem
 from opsx_host.openspec import Progress
 from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import budget_row
+from opsx_host.workflow._quota import quota_shares
 from opsx_host.workflow._rounds import loops_of
 from opsx_render.status import ChangeStatus, LoopRow
 
@@ -33,5 +36,8 @@ def change_status(bench: Bench, item: WorkItem) -> ChangeStatus:
 
 
 def project_status(bench: Bench) -> list[ChangeStatus]:
-    """Gather every change that is not archived."""
-    return [change_status(bench, bench.item(name)) for name in bench.names()]
+    """Gather every change that is not archived, with the quota that it used."""
+    return [
+        attrs.evolve(change_status(bench, item), quota=quota_shares(bench, item))
+        for item in map(bench.item, bench.names())
+    ]

@@ -1,0 +1,32 @@
+"""What this machine is called in a ledger that it may share with others."""
+
+import hashlib
+import os
+import platform
+from contextlib import suppress
+
+from opsx_host.files import DRAFT
+from opsx_host.places import Places
+
+
+def machine_id(places: Places) -> str:
+    """Name the holder of an agent folder's logins, by a random id that is kept beside the ledger.
+
+    A host's name would not do: it can change with the network, and containers share theirs.
+    """
+    file = places.ledger.with_name("machine-id")
+    if not os.path.lexists(file):
+        draft = file.with_name(DRAFT + os.urandom(8).hex())
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_text(f"{os.urandom(16).hex()}\n", "ascii")
+                # Unlike a rename, this leaves the file of a quicker process in place.
+                os.link(draft, file)
+            finally:
+                draft.unlink()
+    seed = b""
+    with suppress(OSError):
+        seed = file.read_bytes().strip()
+    seed = seed or os.fsencode(f"{platform.node()}:{places.agent_dir}")
+    return hashlib.sha256(seed).hexdigest()[:12]

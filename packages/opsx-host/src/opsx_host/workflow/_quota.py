@@ -1,0 +1,163 @@
+"""Gathers how each quota window stands, and estimates which changes used it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import cast
+
+from opsx_host.ledger import Reading, WindowReading, WorkItem
+from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._readings import level_of
+from opsx_render.quota import ItemShare, ProviderQuota, WindowName, WindowQuota, WindowShare
+from opsx_routing import quota
+from opsx_routing.quota import Call, Level, Rise
+
+# How far back a window is followed if its provider does not say when its period began.
+_LONGEST_PERIOD = 31 * 86_400
+
+
+def quota_report(bench: Bench, readings: Sequence[Reading]) -> list[ProviderQuota]:
+    """Describe each provider as of its reading."""
+    return [_provider(bench, reading) for reading in readings]
+
+
+def last_readings(bench: Bench) -> list[Reading]:
+    """Return the newest stored reading of each provider."""
+    records, now = bench.store.quota, bench.clock()
+    return [
+        reading
+        for provider in records.providers()
+        for reading in records.readings(provider, now, now)[-1:]
+    ]
+
+
+def quota_shares(bench: Bench, item: WorkItem) -> tuple[WindowShare, ...]:
+    """Estimate how much of each window a work item used, summed over all periods.
+
+    A share above 1 is more than one period's quota. Windows that it did not use are left out.
+    """
+    days: defaultdict[str, list[date]] = defaultdict(list)
+    for provider, day in sorted(bench.store.totals(bench.scope(item), ["provider", "day"])):
+        days[provider].append(date.fromisoformat(day))
+    return tuple(
+        share for provider in days for share in _item_shares(bench, item, provider, days[provider])
+    )
+
+
+def _provider(bench: Bench, reading: Reading) -> ProviderQuota:
+    oldest = reading.at - _LONGEST_PERIOD
+    start = min((level_of(reading, w).began or oldest for w in reading.windows), default=reading.at)
+    stored = bench.store.quota.readings(reading.provider, min(start, reading.at), reading.at)
+    readings = [*(earlier for earlier in stored if earlier.at < reading.at), reading]
+    levels = [_levels(readings, window) for window in reading.windows]
+    rises = [_current_rises(series) for series in levels]
+    calls = _calls(bench, reading.provider, [rise for some in rises for rise in some])
+    windows = (
+        _window(bench, window, series, _divided(window, some, calls))
+        for window, series, some in zip(reading.windows, levels, rises, strict=True)
+    )
+    return ProviderQuota(
+        provider=reading.provider,
+        read_at=reading.at,
+        accounts=reading.accounts,
+        windows=tuple(windows),
+        balances=reading.balances,
+    )
+
+
+def _window(
+    bench: Bench, window: WindowReading, levels: list[Level], shares: dict[WorkItem, float]
+) -> WindowQuota:
+    pace = None if window.used is None else quota.pace(levels)
+    rows = [
+        ItemShare(item.project, item.name, item.change, share, item.project == bench.project_id)
+        for item, share in sorted(shares.items(), key=lambda entry: -entry[1])
+    ]
+    return WindowQuota(
+        name=_name(window),
+        used=window.used,
+        resets_at=window.resets_at,
+        duration=window.duration,
+        amount=window.amount,
+        unit=window.unit,
+        billed=window.billed,
+        pace=pace.per_hour if pace else None,
+        pace_from=pace.source if pace else None,
+        runs_out_at=quota.runs_out_at(levels[-1], pace.per_hour) if pace else None,
+        shares=tuple(rows),
+    )
+
+
+def _item_shares(
+    bench: Bench, item: WorkItem, provider: str, days: Sequence[date]
+) -> list[WindowShare]:
+    names: dict[str, WindowName] = {}
+    # By the time of the rise, since two runs of days can lie between the same two readings.
+    parts: defaultdict[str, dict[float, float]] = defaultdict(dict)
+    for start, end in _runs(days):
+        readings = bench.store.quota.readings(provider, start, end)
+        windows = {window.id: window for reading in readings for window in reading.windows}
+        rises = {id: quota.rises(_levels(readings, window)) for id, window in windows.items()}
+        calls = _calls(bench, provider, [rise for some in rises.values() for rise in some])
+        for id, window in windows.items():
+            names[id] = _name(window)
+            for rise in rises[id]:
+                if part := _divided(window, [rise], calls).get(item):
+                    parts[id][rise.end] = part
+    return [WindowShare(provider, names[id], sum(some.values())) for id, some in parts.items()]
+
+
+def _runs(days: Sequence[date]) -> list[tuple[float, float]]:
+    """Give the times at which each run of consecutive days begins and ends."""
+    runs: list[tuple[float, float]] = []
+    for day in days:
+        midnight = datetime.combine(day, time())
+        start, end = midnight.timestamp(), (midnight + timedelta(1)).timestamp()
+        if runs and runs[-1][1] == start:
+            start = runs.pop()[0]
+        runs.append((start, end))
+    return runs
+
+
+def _levels(readings: Sequence[Reading], window: WindowReading) -> list[Level]:
+    levels: list[Level] = []
+    missing_at = None
+    for reading in readings:
+        found = reading.window(window.id)
+        if found is None:
+            missing_at = reading.at
+            continue
+        level = level_of(reading, found)
+        # A provider may leave a window out until it is first used.
+        if missing_at is not None and level.began is not None and missing_at <= level.began:
+            levels.append(Level(missing_at, 0.0))
+        levels.append(level)
+        missing_at = None
+    return levels
+
+
+def _current_rises(levels: list[Level]) -> list[Rise]:
+    """List the rises of the current period, including the one with which it began."""
+    return quota.rises(levels[-len(quota.current_period(levels)) - 1 :])
+
+
+def _calls(bench: Bench, provider: str, rises: Sequence[Rise]) -> list[Call]:
+    if not rises:
+        return []
+    start = min(max(rise.start, rise.end - _LONGEST_PERIOD) for rise in rises)
+    end = max(rise.end for rise in rises)
+    return bench.store.quota.calls(provider, start, end, bench.project_id)
+
+
+def _divided(
+    window: WindowReading, rises: Iterable[Rise], calls: Sequence[Call]
+) -> dict[WorkItem, float]:
+    shares: defaultdict[WorkItem, float] = defaultdict(float)
+    for rise in rises:
+        for owner, part in quota.divide(rise, calls, billed=window.kind == "overage").items():
+            shares[cast("WorkItem", owner)] += part
+    return shares
+
+
+def _name(window: WindowReading) -> WindowName:
+    return WindowName(window.id, window.label, window.period, window.kind)
