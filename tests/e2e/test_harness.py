@@ -160,6 +160,8 @@ def test_sections_ignore_cache_marks_and_nothing_else(api: str) -> None:
     def read(content: object, schema: object = "a") -> Request:
         tool = {"name": "t", "function": {"name": "t"}, "input_schema": {"cache_control": schema}}
         body = {"model": "m", "tools": [tool], "messages": [{"role": "user", "content": content}]}
+        if api == "openai-responses":
+            body["input"] = body.pop("messages")
         return WIRES[api].read("plan", {}, body)
 
     plain = read("hello")

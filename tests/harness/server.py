@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness.script import Script
 from harness.wires import WIRES
+from harness.wires.openai_responses import Conversations
 
 
 class Server(Script):
@@ -19,6 +20,7 @@ class Server(Script):
         self._numbers = itertools.count(1)
         self._closing = threading.Event()
         self._errors: list[Exception] = []
+        self._conversations = Conversations()
         respond = self._respond
 
         class Handler(BaseHTTPRequestHandler):
@@ -56,7 +58,8 @@ class Server(Script):
             _, api, provider, *_ = http.path.split("/")
             wire = WIRES[api]
             headers = {name.lower(): value for name, value in http.headers.items()}
-            request = wire.read(provider, headers, json.loads(payload))
+            body = json.loads(payload)
+            request = wire.read(provider, headers, self._conversations.whole(body))
             step = self.answer(request)
         except Exception as error:
             self._errors.append(error)
@@ -64,7 +67,9 @@ class Server(Script):
             return
         self._closing.wait(step.delay)
         if step.status == 200:
-            events = wire.stream(request, step, next(self._numbers))
+            number = next(self._numbers)
+            self._conversations.keep(request, step, number)
+            events = wire.stream(request, step, number)
             _send(http, 200, "text/event-stream", events, step.headers)
         else:
             _send(http, step.status, "application/json", json.dumps(wire.error(step)), step.headers)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from harness.requests import Request
 from harness.steps import Step
-from harness.wires import anthropic_messages, openai_chat
+from harness.wires import anthropic_messages, openai_chat, openai_responses
 
 
 class Wire(Protocol):
@@ -26,5 +26,6 @@ class Wire(Protocol):
 
 WIRES: dict[str, Wire] = {
     "openai-completions": openai_chat,
+    "openai-responses": openai_responses,
     "anthropic-messages": anthropic_messages,
 }

@@ -7,6 +7,7 @@ from typing import Any
 from harness.requests import Message, Request, Usage
 from harness.sections import Item, blocks, cache_marks, sections
 from harness.steps import Step
+from harness.wires.events import named_events
 
 THINKING_MODE = "anthropic-adaptive"
 _ERROR_TYPES = {
@@ -60,7 +61,7 @@ def stream(request: Request, step: Step, number: int) -> str:
         {"type": "message_delta", "delta": stop, "usage": {"output_tokens": step.usage.output}},
         {"type": "message_stop"},
     ]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return named_events(events)
 
 
 def error(step: Step) -> dict[str, Any]:

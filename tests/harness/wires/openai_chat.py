@@ -13,7 +13,7 @@ THINKING_MODE = "effort"
 
 def read(provider: str, headers: Mapping[str, str], body: dict[str, Any]) -> Request:
     """Decode a request."""
-    messages = [Message(item["role"], _text(item.get("content"))) for item in body["messages"]]
+    messages = [Message(item["role"], text_of(item.get("content"))) for item in body["messages"]]
     system = []
     while messages and messages[0].role in ("system", "developer"):
         system.append(messages.pop(0).text)
@@ -58,7 +58,8 @@ def error(step: Step) -> dict[str, Any]:
     return {"error": {"message": step.text}}
 
 
-def _text(content: str | list[dict[str, Any]] | None) -> str:
+def text_of(content: str | list[dict[str, Any]] | None) -> str:
+    """A message's content as one text."""
     if isinstance(content, list):
         return "\n".join(part.get("text") or f"[{part['type']}]" for part in content)
     return content or ""
