@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import Usage, call, limit, report, say
+from harness import Model, Usage, call, fail, limit, report, say
 from harness.changes import (
     FILES,
     FOLDER,
@@ -19,11 +19,20 @@ from harness.changes import (
     requests_of,
     revise,
     send,
+    spend,
 )
+from harness.wires import WIRES
 
-WIRES = pytest.mark.parametrize("api", ["openai-completions", "anthropic-messages"])
+EVERY_WIRE = pytest.mark.parametrize("api", WIRES)
 LOOK = call("read", path=f"{FOLDER}/tasks.md")
 COLD = Usage(input=10_000, output=10)
+MOVES_THE_SYSTEM_PROMPT = """
+    export default function (pi) {
+      pi.on("before_agent_start", (e) => ({
+        systemPrompt: [...e.systemPrompt, `${Date.now()}`],
+      }));
+    }
+"""
 
 
 def threads(world):
@@ -36,7 +45,7 @@ def threads(world):
     return runs
 
 
-@WIRES
+@EVERY_WIRE
 def test_no_prefix_moves_over_a_whole_change(planned, api):
     world = add_change(planned)
     world.set_models(api=api)
@@ -91,7 +100,7 @@ def test_no_prefix_moves_over_a_whole_change(planned, api):
         ]
 
 
-@WIRES
+@EVERY_WIRE
 def test_three_cold_turns_on_an_unchanged_prefix_open_one_alert(planned, api):
     planned.set_models(api=api)
     add_change(planned).server.on().reply(
@@ -106,23 +115,97 @@ def test_three_cold_turns_on_an_unchanged_prefix_open_one_alert(planned, api):
     assert result.stderr.count("missed the prompt cache") == 1
 
 
-def test_an_alert_names_the_section_that_another_extension_moves(planned_once):
-    planned_once.add_extension(
-        """
-        export default function (pi) {
-          pi.on("before_agent_start", (e) => ({
-            systemPrompt: [...e.systemPrompt, `${Date.now()}`],
-          }));
-        }
-        """
-    )
-    planned_once.server.on().reply(say("ok", usage=COLD), loop=True)
-
-    with planned_once.rpc() as rpc:
+def cause_of_cold_turns(world):
+    world.server.on().reply(say("ok", usage=COLD), loop=True)
+    with world.rpc() as rpc:
         for _ in range(4):
             rpc.prompt("go")
+    [item] = items(world)
+    return re.search(r"What moved: (\w+)", item["message"])[1]
 
-    assert "What moved: system" in items(planned_once)[0]["message"]
+
+def chain_responses(world):
+    """Have omp send only what is new, as it does to OpenAI itself and to Codex."""
+    world.set_models(api="openai-responses")
+    world.env["PI_OPENAI_STATEFUL"] = "1"
+
+
+def chained(world):
+    return ["previous_response_id" in request.body for request in world.server.main]
+
+
+def test_an_alert_names_the_section_that_another_extension_moves(planned_once):
+    planned_once.add_extension(MOVES_THE_SYSTEM_PROMPT)
+
+    assert cause_of_cold_turns(planned_once) == "system"
+
+
+def test_chained_responses_are_not_taken_for_changed_messages(planned):
+    chain_responses(planned)
+
+    assert cause_of_cold_turns(planned) == "nothing"
+    assert chained(planned) == [False, True, True, True]
+
+
+def test_an_alert_names_what_keeps_responses_from_chaining(planned):
+    chain_responses(planned)
+    planned.add_extension(MOVES_THE_SYSTEM_PROMPT)
+
+    assert cause_of_cold_turns(planned) == "system"
+    assert chained(planned) == [False] * 4
+
+
+def test_the_advisors_requests_are_no_part_of_the_cause(planned):
+    planned.configure(advisor={"enabled": True})
+    planned.server.on(kind="advisor").reply(say("Fine."), loop=True)
+
+    assert cause_of_cold_turns(planned) == "nothing"
+    assert "advisor" in [request.kind for request in planned.server.requests[:-1]]
+
+
+def test_a_retried_attempt_is_not_compared_with_itself(planned_once):
+    planned_once.configure(retry={"baseDelayMs": 1})
+    planned_once.add_extension(MOVES_THE_SYSTEM_PROMPT)
+    busy = fail(500, headers={"retry-after-ms": "1"})
+    planned_once.server.on().reply(*[say("ok", usage=COLD)] * 3, busy)
+
+    assert cause_of_cold_turns(planned_once) == "system"
+    assert [request.status for request in planned_once.server.main[-2:]] == [500, 200]
+
+
+def test_a_plan_model_listed_at_zero_alerts_once_it_has_read_its_cache(planned):
+    planned.set_models({"plan": [Model("gpt-5.6-sol", 0, 0)]}, api="openai-responses")
+    cold = Usage(input=100_000, output=10)
+    five = [*[call("read", path="openspec", usage=cold)] * 4, say("ok", usage=cold)]
+    add_change(planned).server.on().reply(*five, say("ok", usage=Usage(10, 10, 5000)), *five)
+
+    planned.prompt("go").check()
+    assert items(planned) == []
+    planned.prompt("go").check()
+    planned.prompt("go").check()
+
+    [item] = items(planned)
+    assert re.search(r"3 times running on plan/gpt-5.6-sol, which lost \$\d", item["message"])
+
+
+@pytest.mark.parametrize("chain", [False, True], ids=["whole", "chained"])
+def test_responses_are_booked_token_for_token(planned, chain):
+    chain_responses(add_change(planned))
+    planned.env["PI_OPENAI_STATEFUL"] = str(int(chain))
+    used = Usage(input=311, output=47, cache_read=600, cache_write=89)
+    planned.server.on(kind="main").reply(
+        call("read", path="openspec", usage=used), send("coder"), say("Built.", usage=used)
+    )
+    planned.server.on(kind="subagent").reply(LOOK, done(usage=Usage(13, 7, 1001)))
+
+    with planned.rpc() as rpc:
+        rpc.prompt("go")
+
+    total, requests = spend(planned)["total"], planned.server.requests
+    assert (any(chained(planned)), len(planned.server.subagents)) == (chain, 2)
+    assert total["calls"] == len(requests)
+    for count in ("input", "output", "cache_read", "cache_write"):
+        assert total[count] == sum(getattr(request.usage, count) for request in requests)
 
 
 def test_a_resumed_change_starts_from_its_records_and_not_its_transcript(planned):

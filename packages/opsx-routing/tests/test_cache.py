@@ -69,6 +69,14 @@ def test_the_loss_is_what_was_paid_less_what_a_hit_costs(counts, cents):
     assert (watch.lost, watch.lost_in_run) == (cents * 10**7, 3 * cents * 10**7)
 
 
+def test_a_model_known_to_have_a_cache_misses_without_a_price():
+    [first] = watches(1)
+
+    watch = first.saw(Turn(model="p/m", started=1, input=10_000), None, has_cache=True)
+
+    assert (watch.misses, watch.lost) == (1, 0)
+
+
 def test_what_a_request_adds_is_no_loss():
     [first] = watches(1)
 

@@ -9,7 +9,7 @@ from typing import Literal, Protocol
 
 import attrs
 
-Cause = Literal["model", "tools", "system", "messages", "nothing"]
+Cause = Literal["model", "tools", "system", "messages", "nothing", "unknown"]
 
 MISSES_FOR_ALERT = 3
 
@@ -65,20 +65,18 @@ class Watch:
         """Whether the last turn is the one that makes the run worth an alert."""
         return self.misses == MISSES_FOR_ALERT
 
-    def saw(self, turn: Turn, prices: Prices | None) -> "Watch":
-        """Take in the next turn."""
+    def saw(self, turn: Turn, prices: Prices | None, *, has_cache: bool | None = None) -> "Watch":
+        """Take in the next turn. By default a model has a cache if it has a price for reads."""
         last = self.last
-        if not (last and prices and prices.cache_read > 0 and _should_hit(last, turn)):
+        if has_cache is None:
+            has_cache = bool(prices and prices.cache_read > 0)
+        if not (last and has_cache and _should_hit(last, turn)):
             return Watch(turn)
-        write = prices.input * _LONG_WRITE if turn.long_lived else prices.cache_write
-        turn = attrs.evolve(turn, long_lived=turn.long_lived or last.long_lived)
+        kept = attrs.evolve(turn, long_lived=turn.long_lived or last.long_lived)
         if turn.cache_read * 2 >= last.prompt:
-            return Watch(turn)
-        missed = last.prompt - turn.cache_read
-        written = min(missed, turn.cache_write)
-        paid = written * (write or prices.input) + (missed - written) * prices.input
-        lost = max(round((paid - missed * prices.cache_read) * 1000), 0)
-        return Watch(turn, self.misses + 1, lost, self.lost_in_run + lost)
+            return Watch(kept)
+        lost = _loss(turn, last.prompt - turn.cache_read, prices) if prices else 0
+        return Watch(kept, self.misses + 1, lost, self.lost_in_run + lost)
 
 
 @attrs.frozen
@@ -89,17 +87,46 @@ class Prefix:
     tools: str
     system: str
     messages: Sequence[str]
+    #: The remaining fields, any of which a provider's cache may depend on.
+    other: str = ""
+    #: Whether the provider holds the model's answers, so that `messages` lacks them.
+    chained: bool = False
 
 
-def cause(before: Prefix, after: Prefix) -> Cause:
-    """Name the first section that moved between two requests."""
+def cause(before: Prefix | None, after: Prefix | None) -> Cause:
+    """Name the first section that moved between two requests. `None` is one not understood.
+
+    The cause is `nothing` only if all of the earlier request is known to have been sent again.
+    """
+    if not (before and after):
+        return "unknown"
+    answers_unseen = before.chained and not after.chained
+    repeats = _is_subsequence if answers_unseen else _is_prefix
     moved: dict[Cause, bool] = {
         "model": before.model != after.model,
         "tools": before.tools != after.tools,
         "system": before.system != after.system,
-        "messages": list(before.messages) != list(after.messages[: len(before.messages)]),
+        "messages": not repeats(before.messages, after.messages),
+        "unknown": answers_unseen or before.other != after.other,
     }
     return next((section for section, has in moved.items() if has), "nothing")
+
+
+def _is_prefix(part: Sequence[str], whole: Sequence[str]) -> bool:
+    return list(part) == list(whole[: len(part)])
+
+
+def _is_subsequence(part: Sequence[str], whole: Sequence[str]) -> bool:
+    # Each search goes on from where the one before it ended.
+    rest = iter(whole)
+    return all(message in rest for message in part)
+
+
+def _loss(turn: Turn, missed: int, prices: Prices) -> int:
+    write = prices.input * _LONG_WRITE if turn.long_lived else prices.cache_write
+    written = min(missed, turn.cache_write)
+    paid = written * (write or prices.input) + (missed - written) * prices.input
+    return max(round((paid - missed * prices.cache_read) * 1000), 0)
 
 
 def _should_hit(last: Turn, turn: Turn) -> bool:
