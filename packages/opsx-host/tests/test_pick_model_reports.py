@@ -27,6 +27,8 @@ def test_choices_shows_seats_agents_candidates_and_footnotes_in_chinese(host):
         "code-reviewer → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
         "planner → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
         "proposal-reviewer → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
+        "@slow → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
+        "@vision → zhipu-coding-plan/glm-5.3-flash — 计划内 · 中档 · 自动",
         "",
         "── agent 清单（3）──",
         "项目",
@@ -63,6 +65,43 @@ def test_a_change_has_its_own_status_line_with_the_hosts_present_symbol(host, te
         "主会话 → plan/glm-5.2（计划内 · 高档）",
         "coder → plan/gemini-3.8-flash（计划内 · 中档 · 自动）",
     ]
+
+
+def test_a_change_shows_the_roles_that_it_wrote_and_no_skipped_one(host):
+    host.opsx_yml("model_role_tiers: {vision: skip}")
+    host.start()
+
+    report = host.command("slow:sol")
+
+    assert "@slow → metered/gpt-5.6-sol (metered · top · auto)" in report.splitlines()
+    assert "@vision" not in report
+
+
+def test_a_role_with_no_model_keeps_its_row(host):
+    host.start()
+
+    assert "@vision → no pick" in host.command("glm").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "detail", "footnote"),
+    [
+        ("zhipu:glm", "用法错误", '"zhipu" 不是 role', "用法: /pick-model"),
+        ("reset now", "用法错误", "reset 不接受参数", "用法: /pick-model"),
+        ("nosuch", "选择未改变", "nosuch 无命中", "/pick-model 查看候选"),
+    ],
+)
+def test_an_error_has_a_reports_layout(host, text, status, detail, footnote):
+    host.opsx_yml("language: zh")
+    host.start()
+    host.command("smol:glm*")
+    host.symbols = {"error": "[!!]"}
+
+    head, details, footnotes = host.command(text).split("\n\n")
+
+    assert head == f"[!!] {status} · constraint: selectors=glm* · scope=smol"
+    assert details.startswith(detail)
+    assert footnotes.startswith(footnote)
 
 
 def test_a_selector_that_spans_providers_gets_a_hint(host):

@@ -4,11 +4,13 @@ from opsx_render._checkup import Check, checkup_text
 from opsx_render._choices import (
     Action,
     Choices,
+    Failure,
     ListedAgent,
     Offer,
     Seat,
     choices_text,
     decision_line,
+    failure_text,
     reason_text,
 )
 from opsx_render._quota import quota_lines
@@ -20,6 +22,7 @@ __all__ = [
     "Check",
     "Choices",
     "Contest",
+    "Failure",
     "Language",
     "ListedAgent",
     "Notice",
@@ -30,6 +33,7 @@ __all__ = [
     "checkup_text",
     "choices_text",
     "decision_line",
+    "failure_text",
     "language_of",
     "load_messages",
     "multiline",

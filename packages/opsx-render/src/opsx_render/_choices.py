@@ -62,6 +62,18 @@ class Choices:
     notes: Sequence[Notice] = ()
 
 
+@attrs.frozen
+class Failure:
+    """Why a command changed nothing, and the constraint that still holds."""
+
+    kind: Literal["usage", "refused"]
+    details: Sequence[str]
+    notes: Sequence[Notice] = ()
+    selectors: Sequence[str] = ()
+    scope: Sequence[str] = ()
+    china: bool = False
+
+
 def choices_text(voice: Voice, choices: Choices) -> str:
     """Lay out a report: status line, seats, agent list, candidates and footnotes."""
     changed = choices.action not in ("choices", "picked")
@@ -72,7 +84,16 @@ def choices_text(voice: Voice, choices: Choices) -> str:
         list(_offers(voice, choices.offers)),
         list(_footnotes(voice, choices)),
     )
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return _joined(blocks)
+
+
+def failure_text(voice: Voice, failure: Failure) -> str:
+    """Lay out an error as a report is: status line, details and footnotes."""
+    status = f"{voice.symbol('error')} {voice.say(f'choices.failed_{failure.kind}')}"
+    if constraint := _constraint(failure):
+        status = f"{status} · constraint: {constraint}"
+    blocks = ([folded(status)], failure.details, list(map(voice.tell, failure.notes)))
+    return _joined(blocks)
 
 
 def reason_text(
@@ -98,13 +119,21 @@ def folded(line: str) -> str:
     return line if columns(line) <= _WIDTH else _BEFORE_DETAILS.sub("\n    ", line, count=1)
 
 
-def _status(voice: Voice, choices: Choices) -> str:
+def _joined(blocks: Sequence[Sequence[str]]) -> str:
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _constraint(report: Choices | Failure) -> str:
     parts = [
         f"{name}={','.join(values)}"
-        for name, values in (("selectors", choices.selectors), ("scope", choices.scope))
+        for name, values in (("selectors", report.selectors), ("scope", report.scope))
         if values
     ]
-    constraint = plain(" · ".join(parts + ["china=on"] * choices.china))
+    return plain(" · ".join(parts + ["china=on"] * report.china))
+
+
+def _status(voice: Voice, choices: Choices) -> str:
+    constraint = _constraint(choices)
     line = f"{voice.symbol('info')} {voice.say(f'choices.{choices.action}')}"
     if not constraint:
         return line
