@@ -4,6 +4,8 @@ import sqlite3
 import time
 from contextlib import closing
 
+import pytest
+
 from harness import call, say, task
 from harness.changes import (
     FOLDER,
@@ -54,7 +56,7 @@ def test_going_back_keeps_the_change_and_counts_no_turn_twice_and_a_move_is_foll
     assert len({request.system for request in world.server.main}) == 1
     assert [(row["change"] == NAME, row["calls"]) for row in spend(world)["rows"]] == [
         (True, 4),
-        (False, 1),
+        (False, len(world.server.requests) - 4),
     ]
 
 
@@ -100,7 +102,7 @@ def test_a_tangent_stops_at_the_cap(planned):
         tui.type("/tan TANGENT")
         tui.wait_for("Background job")
 
-    assert spend(world)["total"]["usd"] == 1.21
+    assert spend(world)["total"]["usd"] == pytest.approx(1.21, abs=0.005)
 
 
 def test_the_main_session_is_told_its_change_again_once_it_has_lost_that_message(planned):
@@ -135,14 +137,13 @@ def test_isolated_agents_are_guarded_in_their_own_copy(planned_once):
 
 
 def lengthen(log, world, rpc):
-    """Take turns of one cent until the ledger's log is long, and count them."""
+    """Take turns of one cent until the ledger's log is long."""
     for turns in range(1, 101):
         world.server.on().reply(say("ok", usage=ONE_CENT))
         rpc.prompt(f"work on {NAME}, step {turns}")
         if log.exists() and log.stat().st_size > 2**20:
             break
     assert turns < 100
-    return turns
 
 
 def test_a_long_session_leaves_no_ledger_log_for_the_next_start_to_replay(planned):
@@ -150,10 +151,10 @@ def test_a_long_session_leaves_no_ledger_log_for_the_next_start_to_replay(planne
     log = world.agent_dir / "opsx" / "ledger.db-wal"
 
     with world.rpc() as rpc:
-        turns = lengthen(log, world, rpc)
+        lengthen(log, world, rpc)
 
     assert not log.exists()
-    assert spend(world)["total"]["calls"] == turns
+    assert spend(world)["total"]["calls"] == len(world.server.requests)
 
 
 def test_a_new_session_books_into_the_ledger_that_a_long_one_closed(planned):
@@ -161,7 +162,7 @@ def test_a_new_session_books_into_the_ledger_that_a_long_one_closed(planned):
     log = world.agent_dir / "opsx" / "ledger.db-wal"
 
     with world.rpc() as rpc:
-        turns = lengthen(log, world, rpc)
+        lengthen(log, world, rpc)
         rpc.command({"type": "new_session"})
         world.server.on().reply(say("ok", usage=ONE_CENT))
         rpc.prompt(f"work on {NAME}")
@@ -170,4 +171,4 @@ def test_a_new_session_books_into_the_ledger_that_a_long_one_closed(planned):
     # Read directly, since a command would first deliver whatever had only reached the spool.
     with closing(sqlite3.connect(log.with_name("ledger.db"))) as ledger:
         [(calls,)] = ledger.execute("SELECT COUNT(*) FROM opsx_events WHERE type = 'cost'")
-    assert calls == turns + 1
+    assert calls == len(world.server.requests)

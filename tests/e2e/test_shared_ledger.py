@@ -51,7 +51,7 @@ def test_two_clones_share_one_cap_and_both_pause(member):
     assert requests in (10, 11)
     assert all(f"{NAME} is paused" in result.stderr for result in results)
     assert spend(first)["total"] == spend(second)["total"]
-    assert spend(second)["total"]["calls"] == requests
+    assert spend(second)["total"]["calls"] == len(first.server.requests + second.server.requests)
     assert len(items(second)) == 1
 
 

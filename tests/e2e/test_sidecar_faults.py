@@ -5,7 +5,6 @@ import os
 import signal
 import sqlite3
 import sys
-import textwrap
 import time
 from contextlib import closing
 
@@ -27,20 +26,7 @@ from harness.changes import (
     send,
     spend,
 )
-
-
-def use_interpreter(world, path):
-    settings = world.agent_dir / "opsx" / "plugin" / "bridge" / "install.json"
-    settings.write_text(json.dumps({**json.loads(settings.read_text()), "python": str(path)}))
-
-
-def use_wrapper(world, body):
-    """Put a shell script in the interpreter's place. `$SIDECAR` in it starts the real one."""
-    script = world.root / "wrapper"
-    header = f"#!/bin/sh\ncd '{world.root}'\nSIDECAR='{sys.executable} -I -m opsx_host.wire'\n"
-    script.write_text(header + textwrap.dedent(body))
-    script.chmod(0o755)
-    use_interpreter(world, script)
+from harness.sidecar import use_interpreter, use_wrapper
 
 
 def writes(*names):

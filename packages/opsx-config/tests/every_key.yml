@@ -71,4 +71,5 @@ budget:
   warn_at: 0.9
   review_reserve: 0.1
 output_filter: false
+when_plans_run_out: wait
 language: zh

@@ -98,6 +98,7 @@ def test_every_key_is_read(clean):
         continuity_guard=ContinuityGuard(enabled=True, weight=0.75),
         budget=Budget(Decimal("12.5"), 5_000_000, Decimal(3), 0.9, 0.1),
         output_filter=False,
+        when_plans_run_out="wait",
         language="zh",
     )
 

@@ -61,11 +61,12 @@ def test_pick_prints_four_roles_and_four_agents(host, opsx, files):
 def test_warnings_go_to_stderr_and_into_the_json(host, opsx, files):
     host.opsx_yml("chnia: true")
     result = opsx("pick", "glm", *files(), "--json")
-    misspelt, vision = data(result)["warnings"]
+    misspelt, vision, floor = data(result)["warnings"]
 
     assert 'Did you mean "china"?' in misspelt
     assert "vision(capability)" in vision
-    assert result.stderr == f"⚠ {misspelt}\n⚠ {vision}\n"
+    assert "only high tier, because your pin, tier or selector" in floor
+    assert result.stderr == f"⚠ {misspelt}\n⚠ {vision}\n⚠ {floor}\n"
     assert data(result)["roles"]["vision"] is None
 
 

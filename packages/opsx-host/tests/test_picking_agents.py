@@ -5,6 +5,7 @@ import pytest
 from opsx_catalog import read_models, read_usage
 from opsx_host.picking import Conditions, Market, Picker, Setup, select_all
 from opsx_host.places import Places
+from opsx_routing import Outages
 
 TOP, HIGH, MID, LOW = (
     f"plan/{id}" for id in ("claude-fable-5-1", "glm-5.2", "gemini-3.8-flash", "gpt-5.4-nano")
@@ -76,7 +77,7 @@ def test_a_bare_id_goes_to_a_plan_that_can_serve_it(host):
     assert picker_under(host, pinned).agent("coder").model == HIGH
 
     excluded = picker_under(host, pinned + "excluded_providers: [plan]")
-    failing = picker_under(host, pinned, unreachable=frozenset({"plan"}))
+    failing = picker_under(host, pinned, outages=Outages().failed("plan/a", 401, "", host.now))
     host.set_usage("plan", host.limit(1))
     for picker in (excluded, failing, picker_under(host, pinned)):
         assert picker.agent("coder").model == "metered/glm-5.2"

@@ -116,11 +116,11 @@ def test_a_failing_model_is_avoided_until_its_outage_expires(host):
 def test_unreachability_that_would_leave_nothing_is_ignored(host):
     host.start()
     fail(host, "plan/glm-5.2", 401)
-    host.command("refresh")
+    host.start("new")
     assert providers(host) == {"metered"}
 
     fail(host, "metered/gpt-5.6-terra", 401)
-    host.command("refresh")
+    host.start("new")
     assert host.roles == ON_PLAN
     assert not any("no pick" in warning for warning in host.warnings)
 
@@ -138,7 +138,7 @@ def test_ignoring_unreachability_revives_no_spent_model(host):
     host.start()
     fail(host, "plan/glm-5.2", 401)
     host.set_usage("plan", host.limit(1))
-    host.command("refresh")
+    host.start("new")
 
     assert host.roles == {}
     assert shown(host.now + 3600) in host.warnings[-1]

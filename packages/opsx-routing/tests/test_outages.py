@@ -13,7 +13,7 @@ from opsx_routing import Outages
         (403, "", "p/vendor/a", 30),
         (529, "", "p/vendor/a", 1),
         (401, "", "p", 30),
-        (400, "Insufficient Balance", "p", 30),
+        (400, "Insufficient Balance", "p", 360),
         (None, "fetch failed", "p", 2),
     ],
 )

@@ -38,7 +38,7 @@ def test_scope_words_are_the_hosts_roles_and_the_agents_names():
         "default": "default",
         "designer": "designer",
         "coder": "smol",
-        "planner": "default",
+        "planner": "planner",
         "reviewer": "default",
         "code-reviewer": "default",
         "proposal-reviewer": "default",

@@ -26,6 +26,7 @@ from ._vocabulary import (
     QualityPreference,
     SpeedMode,
     Tier,
+    WhenPlansRunOut,
     WorkKind,
 )
 from ._words import AGENT_MODEL, BOOLEAN, MODEL_ID, PATTERN, PROVIDER, ROLE, keyword
@@ -232,6 +233,10 @@ class Config:
     payg_last_resort: Annotated[
         bool, Key(BOOLEAN, "Rank plans first and metered providers last.")
     ] = True
+    when_plans_run_out: Annotated[
+        WhenPlansRunOut,
+        Key(keyword("pay or wait", WhenPlansRunOut), "Go on with metered models, or wait."),
+    ] = "pay"
 
     quality_preference: Annotated[
         QualityPreference,

@@ -10,6 +10,7 @@ WorkKind = Literal["mechanical", "investigation", "implementation", "planning", 
 Language = Literal["en", "zh"]
 Profile = Literal["cascade", "strong-first"]
 QualityPreference = Literal["balanced", "cost", "quality"]
+WhenPlansRunOut = Literal["pay", "wait"]
 SpeedMode = Literal["tie-break", "aggressive"]
 
 AGENTS: tuple[Agent, ...] = get_args(Agent)

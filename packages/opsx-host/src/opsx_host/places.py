@@ -53,6 +53,11 @@ class Places:
         return self.agent_dir / "opsx" / "ledger.db"
 
     @property
+    def outages(self) -> Path:
+        """What failed requests have taught."""
+        return self.agent_dir / "opsx" / "outages.json"
+
+    @property
     def snapshot(self) -> Path:
         """The scores that `/pick-model update` stores."""
         return self.agent_dir / "opsx" / "snapshot.json"

@@ -9,7 +9,7 @@ from opsx_routing._difficulty import (
     Difficulty,
     band_offset,
 )
-from opsx_routing._outages import Outages
+from opsx_routing._outages import Outage, Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words
 from opsx_routing._scales import (
     EFFORTS,
@@ -47,6 +47,7 @@ __all__ = [
     "Band",
     "Difficulty",
     "Effort",
+    "Outage",
     "Outages",
     "Role",
     "StallWatch",

@@ -5,58 +5,93 @@ models of one provider count against the provider, which is how a spent plan wit
 report shows itself.
 """
 
-import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import attrs
 
+from opsx_routing.failures import Kind, lesson
+
 
 @attrs.frozen
-class _Symptom:
-    statuses: range | tuple[int, ...]
-    words: str
-    seconds: int
-    whole_provider: bool = False
-    #: Whether it says anything about the provider's other models.
-    spreads: bool = True
+class Outage:
+    """Why a model or a provider is avoided, and until when."""
 
-
-# The first match wins. Anything else, such as a prompt that is too long, is the request's fault.
-_SYMPTOMS = (
-    _Symptom((404,), r"in your (region|country)|model.{0,80}not.found", 6 * 3600, spreads=False),
-    _Symptom((429,), r"rate.?limit|usage.?limit|quota|too many requests", 5 * 60),
-    _Symptom((401, 402), r"invalid.api.key|insufficient.(balance|credit)", 30 * 60, True),
-    _Symptom((403,), r"forbidden", 30 * 60),
-    _Symptom(range(500, 600), r"overloaded", 60),
-    _Symptom((), r"connect|fetch failed|enotfound|timed? ?out|socket", 2 * 60, True),
-)
+    kind: Kind
+    until: float
+    #: Whether a usage report has shown the same window spent, and so can show its early reset.
+    reported: bool = False
 
 
 @attrs.frozen
 class Outages:
-    """What is failing, and until when. Models are named `provider/id`."""
+    """What is failing, by provider or `provider/id`."""
 
-    _until: Mapping[str, tuple[float, bool]] = attrs.field(factory=dict, alias="until")
+    known: Mapping[str, Outage] = attrs.field(factory=dict)
 
-    def failed(self, model: str, status: int | None, message: str, now: float) -> "Outages":
-        """Learn from an error."""
-        for symptom in _SYMPTOMS:
-            if status in symptom.statuses or re.search(symptom.words, message[:2000], re.I):
-                name = _provider(model) if symptom.whole_provider else model
-                return Outages({**self._until, name: (now + symptom.seconds, symptom.spreads)})
-        return self
+    def failed(
+        self,
+        model: str,
+        status: int | None,
+        message: str,
+        now: float,
+        flags: Collection[str] = (),
+        retry_after: float | None = None,
+    ) -> "Outages":
+        """Learn from an error. The last two arguments are those of `failures.lesson`."""
+        learnt = lesson(status, message, flags, retry_after)
+        if not learnt:
+            return self
+        name = _provider(model) if learnt.whole_provider else model
+        live, outage = self._live(now), Outage(learnt.kind, now + learnt.seconds)
+        # A passing fault says nothing against a longer outage.
+        if learnt.kind == "passing" and name in live and live[name].until > outage.until:
+            return self
+        return Outages({**live, name: outage})
 
     def answered(self, model: str) -> "Outages":
         """Learn from a success."""
         cleared = (model, _provider(model))
-        return Outages({name: end for name, end in self._until.items() if name not in cleared})
+        return Outages({name: it for name, it in self.known.items() if name not in cleared})
+
+    def reported(self, is_spent: Callable[[str], bool | None]) -> "Outages":
+        """Learn from usage reports, which say of a model whether it is spent, or nothing."""
+        known = {}
+        for name, outage in self.known.items():
+            spent = is_spent(name) if outage.kind == "spent" else None
+            if spent:
+                known[name] = attrs.evolve(outage, reported=True)
+            elif spent is None or not outage.reported:
+                known[name] = outage
+        return Outages(known)
+
+    def only(self, *kinds: Kind) -> "Outages":
+        """Forget all but these kinds."""
+        return Outages({name: it for name, it in self.known.items() if it.kind in kinds})
 
     def unreachable(self, now: float) -> frozenset[str]:
         """Return the providers and models to avoid at this time."""
-        live = {name: spreads for name, (end, spreads) in self._until.items() if end > now}
-        failing = Counter(_provider(name) for name, spreads in live.items() if spreads)
-        return frozenset(live) | {provider for provider, count in failing.items() if count > 1}
+        live = self._live(now)
+        providers = {_provider(name) for name in live}
+        return frozenset(live) | {name for name in providers if self._shared(name, now)}
+
+    def of(self, model: str, now: float) -> Outage | None:
+        """Return the outage that keeps a model away longest, if any does."""
+        live, provider = self._live(now), _provider(model)
+        found = [live.get(model), live.get(provider), self._shared(provider, now)]
+        return max(filter(None, found), key=lambda outage: outage.until, default=None)
+
+    def _live(self, now: float) -> dict[str, Outage]:
+        return {name: outage for name, outage in self.known.items() if outage.until > now}
+
+    def _shared(self, provider: str, now: float) -> Outage | None:
+        """A provider is down for as long as two of its models are. Refused ones do not count."""
+        failing = [
+            outage
+            for name, outage in self._live(now).items()
+            if name.startswith(f"{provider}/") and outage.kind != "not_allowed"
+        ]
+        failing.sort(key=lambda outage: outage.until)
+        return failing[-2] if len(failing) > 1 else None
 
 
 def _provider(model: str) -> str:

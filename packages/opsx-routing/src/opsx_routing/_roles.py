@@ -48,4 +48,5 @@ def scope_words(host_roles: Iterable[str]) -> dict[str, str]:
     """Map each word that may scope a selector to the role that it means."""
     words = {role: role for role in host_roles}
     words.update(ROLE_OF_AGENT.items())
-    return words | {"reviewer": "default"}
+    # The planner keeps its own name, so that a scope which names it can leave the reviewers alone.
+    return words | {"reviewer": "default", "planner": "planner"}

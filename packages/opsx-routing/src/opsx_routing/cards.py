@@ -51,7 +51,7 @@ def read_card(
 ) -> Card:
     """Read a card. `is_name` says what may be a change's name.
 
-    `dollars` parses an amount: it returns `None` for no limit, and raises `ValueError` for a bad one.
+    `dollars` parses an amount. It returns `None` for no limit, or raises `ValueError`.
     """
     lines = list(card_lines(text))
     kinds = (found[0] for key, value, _ in lines if key == "kind" and (found := _WORD.match(value)))

@@ -67,5 +67,7 @@ def _check_budget(bench: Bench, part: Submitted, others: Sequence[Batch]) -> Non
                 held=word(promised),
                 fix=Notice("batch.raise_cap", item=item.name, unit=unit)
                 if item.change
-                else Notice("batch.raise_session"),
+                else Notice(
+                    "batch.raise_session", setting="session_usd" if unit == "usd" else unit
+                ),
             )

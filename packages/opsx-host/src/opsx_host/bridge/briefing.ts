@@ -2,7 +2,7 @@
 
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter } from "./adapter";
-import { nameOf, oauthProviders, rowsOf, sameKeys, symbolsOf, usageOf } from "./facts";
+import { nameOf, rowsOf, sameKeys, symbolsOf, usageOf } from "./facts";
 import type { Overrides } from "./overrides";
 import type { Event } from "./protocol";
 import type { Sidecar } from "./sidecar";
@@ -11,8 +11,10 @@ const USAGE_WAIT_MS = 2_000;
 
 export class Briefing {
   #usage: object[] = [];
+  #usageText = "[]";
   #fetching: Promise<unknown> | undefined;
   #late = false;
+  #sentUsage = "[]";
   #sent: { to: Sidecar; rows: string } | undefined;
 
   constructor(
@@ -29,6 +31,7 @@ export class Briefing {
     const fetch = async () => {
       if (fresh) await this.adapter.forgetUsage(ctx);
       this.#usage = await usageOf(this.adapter, ctx);
+      this.#usageText = JSON.stringify(this.#usage);
     };
     if (fresh || !this.#fetching) {
       const fetching: Promise<unknown> = Promise.race([
@@ -47,6 +50,11 @@ export class Briefing {
     this.#late = this.#fetching === awaited;
   }
 
+  /** Whether a fetch has brought reports that the sidecar has not seen. */
+  get hasNews(): boolean {
+    return this.#usageText !== this.#sentUsage;
+  }
+
   async event(ctx: ExtensionContext, sidecar: Sidecar): Promise<Event> {
     const { adapter, overrides } = this;
     const settings = adapter.settings(ctx);
@@ -55,13 +63,14 @@ export class Briefing {
     const text = JSON.stringify(rows);
     const known = this.#sent?.to === sidecar && this.#sent.rows === text;
     this.#sent = { to: sidecar, rows: text };
+    this.#sentUsage = this.#usageText;
     const roles = Object.keys(settings.getModelRoles());
     return {
       type: "facts",
       models: known ? null : rows,
       usage: this.#usage,
       usage_late: this.#late,
-      oauth: oauthProviders(ctx, models),
+      oauth: await adapter.loggedIn(ctx, [...new Set(models.map((model) => model.provider))]),
       symbols: symbolsOf(ctx),
       version: adapter.host.VERSION,
       setup: {

@@ -21,12 +21,23 @@ export function rowsOf(models: Model[]): object[] {
   }));
 }
 
+/** The one field of a provider's own reply that is needed: whether Copilot serves past the plan. */
+function overageFlagOf(raw: unknown): object | undefined {
+  type Reply = { quota_snapshots?: { premium_interactions?: { overage_permitted?: unknown } } };
+  const flag = (raw as Reply | undefined)?.quota_snapshots?.premium_interactions?.overage_permitted;
+  if (typeof flag !== "boolean") return undefined;
+  return { quota_snapshots: { premium_interactions: { overage_permitted: flag } } };
+}
+
 export async function usageOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[]> {
   const reports = await adapter.usageReports(ctx);
   return (reports ?? []).map((report) => ({
     ...only(report, "provider", "fetchedAt"),
+    metadata: only(report.metadata, "overageBalanceUsd"),
+    raw: overageFlagOf(report.raw),
     limits: report.limits.map((limit) => ({
       ...only(limit, "id", "label", "status", "window", "amount"),
+      notes: limit.notes?.filter((note) => /^Overage requests: [\d.]+$/.test(note)),
       scope: only(limit.scope, "provider", "modelId", "tier", "windowId", "shared", "sharedGroup"),
     })),
   }));
@@ -44,13 +55,6 @@ export async function sameKeys(ctx: ExtensionContext, groups: string[][]): Promi
     if (keys.every((key) => key && key === keys[0])) same.push(group);
   }
   return same;
-}
-
-export function oauthProviders(ctx: ExtensionContext, models: Model[]): string[] {
-  const samples = new Map(models.map((model) => [model.provider, model]));
-  return [...samples.values()]
-    .filter((model) => ctx.modelRegistry.isUsingOAuth(model))
-    .map((model) => model.provider);
 }
 
 export function symbolsOf(ctx: ExtensionContext): Record<string, string> {

@@ -1,13 +1,23 @@
 // Asks the sidecar whether a model call may leave, and rules by the last allowance if it cannot say.
 
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AssistantMessage } from "@oh-my-pi/pi-ai";
 import { notify } from "./effects";
+import { nameOf } from "./facts";
 import { type Event, find } from "./protocol";
 import type { Thread } from "./thread";
 
 /** Whether a thread's next turn may leave. */
-export async function admitsTurn(thread: Thread, model: string | null): Promise<boolean> {
-  const { allowances } = thread;
-  const effects = await ask(thread, { type: "request", model });
+export async function admitsTurn(thread: Thread, signal?: AbortSignal): Promise<boolean> {
+  const { allowances, adapter } = thread;
+  const current = () => nameOf(adapter.model(thread.ctx));
+  const effects = await askUntilSettled(
+    thread,
+    () => ({ type: "request", model: current() }),
+    signal,
+  );
+  if (signal?.aborted) return true;
+  const model = current();
   thread.meter.expect(find(effects, "quiet"));
   const allow = find(effects, "allow");
   if (find(effects, "halt")) {
@@ -35,8 +45,36 @@ export async function admitsSideCall(thread: Thread, model: string | null): Prom
   return Boolean(find(effects, "allow") && !thread.hasUnbookedUses) || isCovered(thread, model);
 }
 
+/** Hold a turn that a plan has refused, and say whether to send it again. */
+export async function retriesTurn(thread: Thread, error: AssistantMessage, signal?: AbortSignal) {
+  await thread.report(error);
+  const model = `${error.provider}/${error.model}`;
+  const effects = await askUntilSettled(thread, () => ({ type: "recheck", model }), signal);
+  // A request that is sent after an interrupt ends as interrupted, which is what omp expects.
+  return Boolean(signal?.aborted || (find(effects, "retry") && (await admitsRetry(thread, model))));
+}
+
+/** Much may have been spent during the wait. */
+async function admitsRetry(thread: Thread, model: string): Promise<boolean> {
+  return !find(await ask(thread, { type: "side_request", model }), "halt");
+}
+
+/** Ask again, with fresh quota, for as long as the sidecar says to wait. */
+async function askUntilSettled(thread: Thread, event: () => Event, signal?: AbortSignal) {
+  for (;;) {
+    const effects = await ask(thread, event());
+    const wait = find(effects, "wait");
+    if (!wait) return effects;
+    await sleep(wait.seconds * 1000, undefined, { signal }).catch(() => {});
+    if (signal?.aborted) return undefined;
+    await thread.refreshUsage();
+  }
+}
+
 function ask(thread: Thread, event: Event) {
-  return thread.send(event).catch((error) => void thread.log(error));
+  return thread
+    .send(event, { briefed: thread.briefing.hasNews })
+    .catch((error) => void thread.log(error));
 }
 
 function isCovered(thread: Thread, model: string | null): boolean {

@@ -5,7 +5,6 @@ import { messageOf } from "./effects";
 import { nameOf } from "./facts";
 import { admitsSideCall, admitsTurn } from "./gate";
 import { find } from "./protocol";
-import { plainWords } from "./secrets";
 import type { Thread } from "./thread";
 
 /** Wraps a hook so that it runs on the session's thread and can never throw into omp. */
@@ -20,8 +19,9 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     if (guarded) return;
     guarded = true;
     thread.watchCalls();
-    const hook = () => gated(undefined, thread.ctx);
-    if (!thread.adapter.beforeEachRequest(thread.ctx, hook)) pi.on("context", gated);
+    const hook = (signal?: AbortSignal) => gated({ signal }, thread.ctx);
+    if (!thread.adapter.beforeEachRequest(thread.ctx, hook))
+      pi.on("context", (_event, ctx) => gated({}, ctx));
   }
   pi.on(
     "session_start",
@@ -57,12 +57,18 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
       guard(thread);
       thread.frame.current = true;
       const isMain = thread === thread.root;
-      const effects = await thread.send({
-        type: "prompt",
-        text: isMain ? event.prompt : "",
-        plan_mode: thread.adapter.inPlanMode(thread.ctx),
-        forgot: isMain && thread.history.wasCut(thread.ctx),
-      });
+      // A login or a reset may have come while the session was idle.
+      const stale = isMain && thread.frame.used;
+      if (stale) await thread.refreshUsage();
+      const effects = await thread.send(
+        {
+          type: "prompt",
+          text: isMain ? event.prompt : "",
+          plan_mode: thread.adapter.inPlanMode(thread.ctx),
+          forgot: isMain && thread.history.wasCut(thread.ctx),
+        },
+        { briefed: stale },
+      );
       const { system, hoisted } = thread.frame.apply(event.systemPrompt, find(effects, "instruct"));
       return { systemPrompt: system, message: messageOf(effects, hoisted) };
     }),
@@ -76,19 +82,13 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   );
   pi.on(
     "before_provider_request",
-    on(async ({ payload }, thread) => thread.prefixes.saw(payload)),
+    on(async ({ payload }, thread) => thread.sawPayload(payload)),
   );
   pi.on(
     "message_end",
     on(async ({ message }, thread) => {
-      if (message.role !== "assistant") return;
-      if (message.stopReason === "aborted") return;
-      await thread.report({
-        type: "response",
-        model: `${message.provider}/${message.model}`,
-        error: message.stopReason === "error" ? plainWords(message.errorMessage ?? "") : null,
-        status: message.errorStatus ?? null,
-      });
+      if (message.role === "assistant" && message.stopReason !== "aborted")
+        await thread.report(message);
     }),
   );
   pi.on(
@@ -104,11 +104,11 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   );
 }
 
-async function gate(_event: unknown, thread: Thread): Promise<void> {
+async function gate({ signal }: { signal?: AbortSignal }, thread: Thread): Promise<void> {
   const { adapter, ctx } = thread;
   // Nothing that goes wrong with the prompt may let a request past the gate.
   if (!thread.frame.current) await reframe(thread).catch((error) => thread.log(error));
-  if (!(await admitsTurn(thread, nameOf(adapter.model(ctx))))) adapter.abort(ctx, thread.started);
+  if (!(await admitsTurn(thread, signal))) adapter.abort(ctx, thread.started);
   thread.root.lull();
 }
 

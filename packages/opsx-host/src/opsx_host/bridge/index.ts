@@ -31,6 +31,7 @@ export default async function opsx(pi: ExtensionAPI): Promise<void> {
     roles: await import("@oh-my-pi/pi-coding-agent/config/model-roles"),
     ai: await import("@oh-my-pi/pi-ai"),
     utils,
+    retryAfter: () => import("@oh-my-pi/pi-ai/utils/retry-after"),
     // @ts-expect-error The module exists from 18.3 on; types come from 18.2.
     registry: () => import("@oh-my-pi/pi-coding-agent/config/registry"),
   };

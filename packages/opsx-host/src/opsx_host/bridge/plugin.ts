@@ -38,8 +38,8 @@ export async function register(
   const adapter = await Adapter.create(pi, modules);
   const log = (error: unknown) =>
     pi.logger.error(`opsx: ${error instanceof Error ? error.stack : error}`);
-  const streams = Object.getPrototypeOf(modules.ai.createAssistantMessageEventStream());
-  shared.calls ??= new Calls(streams, pi.pi.ModelRegistry.prototype, log);
+  const newStream = modules.ai.createAssistantMessageEventStream;
+  shared.calls ??= new Calls(newStream, pi.pi.ModelRegistry.prototype, log);
   const { supervisor, calls } = shared;
 
   function threadOf(ctx: ExtensionContext): Thread {

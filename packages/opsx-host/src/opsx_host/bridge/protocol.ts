@@ -39,7 +39,16 @@ export type Effect =
   | { type: "instruct"; texts: string[]; hoist: boolean }
   | { type: "tell"; text: string }
   | { type: "halt" }
-  | { type: "allow"; item: string; usd: number | null; tokens: number | null; metered: boolean }
+  | {
+      type: "allow";
+      item: string;
+      usd: number | null;
+      tokens: number | null;
+      metered: boolean;
+      holds_errors: boolean;
+    }
+  | { type: "wait"; seconds: number }
+  | { type: "retry" }
   | { type: "booked"; ids: string[] }
   | { type: "assign"; terms: unknown }
   | { type: "quiet"; usd: number | null; tokens: number | null }

@@ -6,6 +6,7 @@ const NEEDED_NAME = /^(OPSX_|PG)/;
 // Anything shorter is a setting or a placeholder, and may well be an ordinary word.
 const SHORTEST_VALUE = 12;
 const SHORTEST_KEY = 8;
+const PLAIN_WORD = /^([a-z]{1,15}([_-][a-z]{1,15}){0,3}|\p{Script=Han}+)$/iu;
 const MASK = "[secret]";
 
 /** Replace omp's keys, and the environment's credentials, in every text of some data. */
@@ -28,8 +29,9 @@ export function masked<T>(data: T, keys: string[]): T {
 export function plainWords(error: string): string {
   return error
     .slice(0, 2000)
-    .split(/[\s"'.,:;(){}[\]]+/)
-    .filter((word) => /^[a-z]{1,15}([_-][a-z]{1,15}){0,3}$/i.test(word) && !/^sk\b/.test(word))
+    .replace(/\p{Script=Han}+/gu, " $& ")
+    .split(/[\s"'`\\.,:;=!?(){}[\]]+/)
+    .filter((word) => PLAIN_WORD.test(word) && !/^sk\b/.test(word))
     .join(" ");
 }
 

@@ -9,14 +9,14 @@ import { Briefing } from "./briefing";
 import { apply, notify } from "./effects";
 import { nameOf } from "./facts";
 import { Frame } from "./frame";
-import { admitsSideCall } from "./gate";
+import { admitsSideCall, retriesTurn } from "./gate";
 import { History, lastEntry, MEMORY_ENTRY, TERMS_ENTRY } from "./history";
 import { Meter } from "./meter";
 import { Overrides } from "./overrides";
 import type { Install } from "./plugin";
 import { digest, Prefixes } from "./prefix";
 import { type Effect, type Event, find } from "./protocol";
-import { masked } from "./secrets";
+import { masked, plainWords } from "./secrets";
 import type { Sidecar } from "./sidecar";
 import type { Supervisor } from "./supervisor";
 import { type Letter, Unsent } from "./unsent";
@@ -51,6 +51,7 @@ export class Thread {
   #storedCard = "";
   #lull: NodeJS.Timeout | undefined;
   #answeredBy: unknown;
+  #lastError: number | undefined;
   #paying: Promise<unknown> = Promise.resolve();
   /** Any event may start the session's introduction, whose selection must wait for this fetch. */
   #firstUsage: Promise<void> | undefined;
@@ -106,7 +107,16 @@ export class Thread {
         if (!(await admitsSideCall(this, model))) throw new Error(this.install.words.paused);
       },
       answered: (message, source) => this.#record(message, source),
+      retrier: () =>
+        this.allowance?.holds_errors
+          ? (error, signal) => retriesTurn(this, error, signal)
+          : undefined,
     });
+  }
+
+  /** omp shows the payloads of the advisor and of other calls on the side too. */
+  sawPayload(payload: unknown): void {
+    if (this.calls.inTurn) this.prefixes.saw(payload);
   }
 
   /** Replace every credential that omp holds, in data that is going to be stored. */
@@ -145,12 +155,30 @@ export class Thread {
   }
 
   /** Send how a request ended. A success like the one before is no news, so only its cost goes. */
-  async report(event: Event): Promise<void> {
-    const plain = event.error === null && event.model === nameOf(this.adapter.model(this.ctx));
-    const outcome = plain ? event.model : undefined;
+  async report(message: AssistantMessage): Promise<void> {
+    const model = `${message.provider}/${message.model}`;
+    if (message.stopReason === "error") return this.#reportError(message, model);
+    const outcome = model === nameOf(this.adapter.model(this.ctx)) ? model : undefined;
     const known = outcome !== undefined && outcome === this.#answeredBy;
     this.#answeredBy = outcome;
-    await this.send(known ? undefined : event);
+    await this.send(known ? undefined : { type: "response", model });
+    // The next request takes along whatever this finds.
+    void this.refreshUsage();
+  }
+
+  async #reportError(message: AssistantMessage, model: string): Promise<void> {
+    // An error that was held back from omp has been reported already.
+    if (this.#lastError === message.timestamp) return;
+    this.#lastError = message.timestamp;
+    this.#answeredBy = undefined;
+    // Some wires quote the body as it came, where JSON may have escaped Chinese text.
+    const errorMessage = (message.errorMessage ?? "").replace(/\\u[0-9a-f]{4}/gi, (code) =>
+      JSON.parse(`"${code}"`),
+    );
+    const error = plainWords(errorMessage).toWellFormed();
+    const classified = await this.adapter.classify({ ...message, errorMessage });
+    await this.send({ type: "response", model, error, ...classified });
+    if (classified.flags.includes("usage_limit")) await this.refreshUsage(true);
   }
 
   refreshUsage(fresh = false): Promise<void> {
@@ -192,6 +220,7 @@ export class Thread {
     const item = (source === "turn" && this.allowance?.item) || null;
     const use = this.meter.record(message, source, item);
     this.allowances.count(use);
+    if (source === "turn" && message.usage.totalTokens) this.prefixes.answered();
     if (this.#ended) this.#keepUses();
     const named = this.#paying.then(async () => {
       const account = await this.adapter.account(this.ctx, use.provider);

@@ -11,7 +11,7 @@ import attrs
 import opsx_catalog as catalog
 from opsx_host import omp
 from opsx_host.errors import Misuse
-from opsx_host.picking import Conditions, Market, Setup
+from opsx_host.picking import Conditions, Market, OutageFile, Setup
 from opsx_host.places import Places
 from opsx_render import Notice
 
@@ -32,9 +32,9 @@ class Sources:
     def market(self, places: Places) -> tuple[Market, list[Notice]]:
         """Build the market from the first source that applies, with any warnings about it."""
         warnings = []
-        reports = _read(self.usage, catalog.read_usage) if self.usage else None
+        reports = read_file(self.usage, catalog.read_usage) if self.usage else None
         if self.models:
-            models = _narrowed(_read(self.models, catalog.read_models), self.providers)
+            models = _narrowed(read_file(self.models, catalog.read_models), self.providers)
         elif self.providers:
             models = _bundled(self.providers)
         elif omp.installed() and (models := ask_omp("models", catalog.read_models)):
@@ -51,13 +51,14 @@ class Sources:
 def market_of(
     places: Places, models: tuple[catalog.HostModel, ...], reports: tuple[catalog.UsageReport, ...]
 ) -> Market:
-    """Build a market outside omp, where keys cannot be compared and no request has failed."""
+    """Build a market outside omp, where keys cannot be compared."""
     setup = Setup.load(places, {model.provider for model in models})
     speed = setup.config.speed_aware
     conditions = Conditions(
         models=models,
         now=time.time(),
         reports=reports,
+        outages=OutageFile(places.outages).read(),
         # The providers whose billing depends on the credential report usage only under OAuth.
         oauth=frozenset(report.provider for report in reports),
         speeds=catalog.SpeedReader(places.agent_db).read(speed.min_samples)
@@ -76,7 +77,8 @@ def ask_omp(command: str, parse: Callable[[object], _Parsed]) -> _Parsed:
         raise omp.OmpError(problem, Notice("doctor.omp_retry")) from error
 
 
-def _read(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
+def read_file(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
+    """Read a JSON file that the user named."""
     most = _MOST_MEGABYTES << 20
     try:
         with path.open("rb") as file:

@@ -1,16 +1,19 @@
 """Composes config, catalogue, routing and selector into picks. It knows nothing of sessions."""
 
-from opsx_host.picking._constraints import constrain, syntax_text
+from opsx_host.picking._constraints import constrain, failure, syntax_text
 from opsx_host.picking._explanation import explain
 from opsx_host.picking._loosenings import project_loosenings
 from opsx_host.picking._market import Conditions, Market
 from opsx_host.picking._options import Option, Pick
+from opsx_host.picking._outage_file import OutageFile
 from opsx_host.picking._overview import HostAgent, listed_agent, model_seat, overview, usage_rows
 from opsx_host.picking._picker import UNCONSTRAINED, Picker, seat_of
 from opsx_host.picking._selection import (
     Selection,
+    floor_notice,
     metered_notice,
     metered_seats,
+    reset_time,
     select_all,
     sentinels,
 )
@@ -24,6 +27,7 @@ __all__ = [
     "HostAgent",
     "Market",
     "Option",
+    "OutageFile",
     "Pick",
     "Picker",
     "Selection",
@@ -31,12 +35,15 @@ __all__ = [
     "Steering",
     "constrain",
     "explain",
+    "failure",
+    "floor_notice",
     "listed_agent",
     "metered_notice",
     "metered_seats",
     "model_seat",
     "overview",
     "project_loosenings",
+    "reset_time",
     "seat_of",
     "select_all",
     "sentinels",

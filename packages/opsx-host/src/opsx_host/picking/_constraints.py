@@ -2,11 +2,13 @@
 
 from collections import Counter
 
+import attrs
+
 from opsx_host.errors import Misuse, Refusal
 from opsx_host.picking._market import Market
 from opsx_host.picking._picker import Picker
 from opsx_host.picking._selection import reset_time
-from opsx_render import Notice, Voice, plain
+from opsx_render import Failure, Notice, Voice, plain
 from opsx_routing import scope_words
 from opsx_select import Pool, SelectorSyntaxError, parse_command
 
@@ -19,7 +21,7 @@ def constrain(market: Market, text: str) -> Picker:
         Refusal: If it scopes a skipped role, or leaves nothing to pick.
     """
     picker = Picker(market, parse_command(text, scope_words(market.conditions.role_ids)))
-    scope = picker.constraint.scope
+    scope = picker.scope
     for role in scope:
         if picker.role_tier(role) is None:
             raise Misuse("picking.skipped_scope", role=role)
@@ -42,11 +44,26 @@ def _no_match(picker: Picker, pool: Pool) -> Refusal:
 
 def syntax_text(voice: Voice, error: SelectorSyntaxError) -> str:
     """Word a syntax error, with a caret and the roles that may be named."""
-    return "\n".join(
-        (
-            voice.tell(Notice(f"picking.{error.code}", word=f'"{error.word}"')),
-            f"  {plain(error.text)}",
-            f"  {error.caret}",
-            *([voice.say("picking.roles", roles=error.vocabulary)] if error.vocabulary else []),
-        )
-    )
+    return "\n".join((*_located(voice, error), *map(voice.tell, _roles(error))))
+
+
+def failure(voice: Voice, picker: Picker, error: SelectorSyntaxError | Refusal) -> Failure:
+    """Describe an error of `/pick-model`. `picker` has the constraint that still holds."""
+    usage = Notice("picking.usage")
+    if isinstance(error, SelectorSyntaxError):
+        found = Failure("usage", _located(voice, error), [usage, *_roles(error)])
+    elif isinstance(error, Misuse):
+        found = Failure("usage", [voice.tell(error.notice)], [usage])
+    else:
+        found = Failure("refused", [voice.tell(error.notice)], [Notice("choices.hint_failed")])
+    selectors = picker.constraint.selectors
+    return attrs.evolve(found, selectors=selectors, scope=picker.scope, china=picker.china)
+
+
+def _located(voice: Voice, error: SelectorSyntaxError) -> list[str]:
+    problem = voice.say(f"picking.{error.code}", word=f'"{error.word}"')
+    return [problem, f"  {plain(error.text)}", f"  {error.caret}"]
+
+
+def _roles(error: SelectorSyntaxError) -> list[Notice]:
+    return [Notice("picking.roles", roles=error.vocabulary)] if error.vocabulary else []

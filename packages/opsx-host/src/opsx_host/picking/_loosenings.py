@@ -48,8 +48,8 @@ def _pins(market: Market) -> Iterator[Notice]:
 
 
 def _plans(market: Market) -> Iterator[Notice]:
-    setup = market.setup
-    own_rules = setup.rules(market.conditions.oauth, setup.global_config)
+    setup, conditions = market.setup, market.conditions
+    own_rules = setup.rules(conditions.oauth, conditions.reports, setup.global_config)
     plans = {c.provider for c in market.candidates.values() if c.billing == "plan"}
     for provider in sorted(plans):
         if billing_class(provider, own_rules) != "plan":

@@ -8,7 +8,12 @@ import attrs
 import opsx_catalog as catalog
 from opsx_host.picking._setup import Setup
 from opsx_host.picking._steering import Steering
+from opsx_routing import Outages
+from opsx_routing.failures import LASTING, Kind
 from opsx_select import Candidate, Policy, Pool, screen
+
+# A window that names no reset is expected back on the hour.
+_UNSTATED_RESET = 3600
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +26,9 @@ class Conditions:
     oauth: frozenset[str] = frozenset()
     same_keys: tuple[tuple[str, str], ...] = ()
     speeds: Mapping[str, float] = attrs.field(factory=dict)
-    unreachable: frozenset[str] = frozenset()
+    outages: Outages = attrs.field(factory=Outages)
+    #: Whether to take every quota window for unused.
+    ignore_quota: bool = False
     #: How many threads are running on each provider.
     running: Mapping[str, int] = attrs.field(factory=dict)
     role_ids: Sequence[str] = (
@@ -42,14 +49,18 @@ class Market:
         self.setup = setup
         self.config = setup.config
         self.conditions = conditions
+        self.rules = setup.rules(conditions.oauth, conditions.reports)
+        reports = [r for r in conditions.reports if catalog.reports_apply(r.provider, self.rules)]
         lends = catalog.twin_lends(conditions.same_keys)
-        self.quotas = catalog.Quotas(conditions.reports, conditions.now, lends)
+        self.quotas = catalog.Quotas(reports, conditions.now, lends)
+        self.unreachable = conditions.outages.unreachable(conditions.now)
+        self._rested: dict[tuple[Kind, ...], Market] = {}
         self._pools: dict[tuple[Sequence[str], bool, bool, bool], Pool] = {}
 
     @cached_property
     def rated(self) -> dict[str, catalog.RatedModel]:
         """Every model that the host can call, by name."""
-        rated = self.setup.rate(self.conditions.models, self.conditions.oauth)
+        rated = self.setup.rate(self.conditions.models, self.rules)
         return {entry.model.selector: entry for entry in rated}
 
     @cached_property
@@ -70,10 +81,33 @@ class Market:
                 self._policy, selectors=selectors, china=china, collapsed=list(self.twins(domestic))
             )
             pool = screen(self.candidates.values(), policy, vision)
-            if not pool.candidates and self.conditions.unreachable:
+            if doubtful := self._charged_with_sibling(pool):
+                pool = screen((self.candidates | doubtful).values(), policy, vision)
+            if not pool.candidates and self.unreachable:
                 pool = self._hopeful.pool(selectors, china=china, domestic=domestic, vision=vision)
             self._pools[key] = pool
         return self._pools[key]
+
+    def rested(self, keeping: tuple[Kind, ...] = LASTING) -> "Market":
+        """Return the market with nothing spent or busy, and nothing down but for these causes."""
+        if keeping not in self._rested:
+            now = self.conditions
+            rested = attrs.evolve(
+                now, outages=now.outages.only(*keeping), ignore_quota=True, running={}
+            )
+            same = not now.reports and (now.outages, now.running) == (rested.outages, {})
+            self._rested[keeping] = self if same else Market(self.setup, rested)
+        return self._rested[keeping]
+
+    def back_at(self, model: str) -> float | None:
+        """Return when a model that is spent or failing can be used again."""
+        provider, _, id = model.partition("/")
+        now, quota = self.conditions.now, self.quotas.of(provider, id)
+        outage = self.conditions.outages.of(model, now)
+        times = [outage.until] if outage else []
+        if quota and quota.remaining == 0:
+            times.append(quota.resets_at or now + _UNSTATED_RESET - now % _UNSTATED_RESET)
+        return max(times, default=None)
 
     def twins(self, domestic: bool) -> dict[str, str]:
         """Map each provider that gives way to the twin that stays."""
@@ -84,7 +118,7 @@ class Market:
 
     @cached_property
     def _hopeful(self) -> "Market":
-        return Market(self.setup, attrs.evolve(self.conditions, unreachable=frozenset()))
+        return Market(self.setup, attrs.evolve(self.conditions, outages=Outages()))
 
     @cached_property
     def _eligible(self) -> Sequence[Candidate]:
@@ -98,22 +132,36 @@ class Market:
             excluded_providers=config.excluded_providers,
             model_allowlist=config.model_allowlist,
             provider_models=config.provider_models,
-            unreachable=self.conditions.unreachable,
+            unreachable=self.unreachable,
             at_ceiling=[name for name, most in ceilings.items() if running.get(name, 0) >= most],
             payg_last_resort=config.payg_last_resort,
             quality_preference=config.quality_preference,
             speed_mode=config.speed_aware.mode if config.speed_aware.enabled else "off",
         )
 
+    def _charged_with_sibling(self, pool: Pool) -> dict[str, Candidate]:
+        """Set aside the models for which a plan may charge, where it has another of their tier."""
+        eligible = pool.reaching("superseded") if self.conditions.reports else ()
+        doubtful = [c for c in eligible if self.quotas.may_be_charged(c.provider, c.id)]
+        others = {(c.provider, c.tier) for c in eligible if c not in doubtful} if doubtful else ()
+        return {
+            c.model: attrs.evolve(c, unusable="may-be-charged")
+            for c in doubtful
+            if (c.provider, c.tier) in others
+        }
+
     def _candidate(self, name: str, entry: catalog.RatedModel) -> Candidate:
         model = entry.model
-        quota = self.quotas.of(model.provider, model.id)
+        quota = None if self.conditions.ignore_quota else self.quotas.of(model.provider, model.id)
+        billing = entry.billing
+        if quota and quota.overage:
+            billing, quota = "payg", None
         return Candidate(
             provider=model.provider,
             id=model.id,
             tier=entry.tier,
             cost=entry.cost,
-            billing=entry.billing,
+            billing=billing,
             remaining=quota.remaining if quota else None,
             resets_at=quota.resets_at if quota else None,
             score=entry.score,

@@ -35,3 +35,14 @@ class Pick(Option):
     fallbacks: tuple[Option, ...] = ()
     #: What routing did to it, such as `band=complex`. The reason ends with these.
     causes: tuple[str, ...] = ()
+    #: If no plan can take the work now and the user would rather wait: the models to wait for.
+    awaited: tuple[str, ...] = ()
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """Itself, then its runners-up."""
+        return (self, *self.fallbacks)
+
+    def offers(self, model: str | None) -> bool:
+        """Say whether a model is the pick or one of its runners-up."""
+        return any(option.model == model for option in self.options)

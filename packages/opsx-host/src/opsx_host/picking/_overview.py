@@ -10,8 +10,10 @@ from opsx_host.picking._options import Pick
 from opsx_host.picking._picker import Picker
 from opsx_host.picking._selection import Selection
 from opsx_render import Action, Choices, ListedAgent, Notice, Offer, Seat
-from opsx_routing import AGENTS, FOLLOWS, ROLES
+from opsx_routing import AGENTS, FOLLOWS, ROLES, Role
 from opsx_select import hit_counts
+
+_ROLES_OF_NO_AGENT: tuple[Role, ...] = ("slow", "vision")
 
 
 @attrs.frozen
@@ -32,7 +34,9 @@ def overview(
     first_seats: Sequence[Seat],
     agents: Sequence[ListedAgent] = (),
 ) -> Choices:
-    """Describe a selection. The agents' seats follow `first_seats`."""
+    """Describe a selection. After `first_seats` come the agents, then `@slow` and `@vision`."""
+    shown = {seat.name for seat in first_seats}
+    roles = [role for role in _ROLES_OF_NO_AGENT if picker.role_tier(role)]
     pooled = {
         c.model: c for role in ("smol", "default", "slow") for c in picker.pool(role).candidates
     }
@@ -48,11 +52,12 @@ def overview(
         [
             *first_seats,
             *(_seat(name, selection.agents[name]) for name in sorted(AGENTS, key=_order)),
+            *(_seat(f"@{r}", selection.roles[r]) for r in roles if f"@{r}" not in shown),
         ],
         offers,
         agents,
         picker.constraint.selectors,
-        picker.constraint.scope,
+        picker.scope,
         picker.china,
         picker.config.payg_last_resort and metered_offered and not metered_picked,
         list(_notes(picker)),
@@ -143,7 +148,7 @@ def _notes(picker: Picker) -> Iterator[Notice]:
     for provider, kept in picker.market.twins(picker.china).items():
         yield Notice("choices.twin", provider=provider, kept=kept)
     for selector in picker.constraint.selectors:
-        role = (picker.constraint.scope or ("default",))[0]
+        role = (picker.scope or ("default",))[0]
         hits = hit_counts(selector, picker.pool(role).reaching("selector"))
         if len(hits) > 1:
             counts = " ".join(f"{provider}({count})" for provider, count in hits.items())

@@ -1,7 +1,7 @@
 """Turns a role or an agent into a model: the table's target, then the selector's ranking."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import attrs
@@ -18,7 +18,10 @@ from opsx_select import Candidate, Constraint, Pool, Result
 # A provider that refuses two of its models will refuse the third.
 _FALLBACKS_PER_PROVIDER = 2
 _MOST_FALLBACKS = 8
+_MOST_SIBLINGS = 2
 _LEAST_SAVING = 1 / 3
+
+_ROLE_OF: dict[str, str] = dict(routing.ROLE_OF_AGENT.items())
 
 UNCONSTRAINED = Constraint()
 NO_EVIDENCE = Evidence()
@@ -34,6 +37,11 @@ class Picker:
         self.china = config.china or constraint.china
         self._steering = market.conditions.steering
         self._table = routing.work_table(config.work_routing.profile, config.work_routing.kinds)
+        #: The roles that the constraint names. The planner's is `default`.
+        self.scope = tuple(
+            dict.fromkeys("default" if name == "planner" else name for name in constraint.scope)
+        )
+        self._floors: dict[Agent, Tier | None] = {}
 
     def role_tier(self, role: str) -> Tier | None:
         """Return the tier that a role aims for, or `None` if it is skipped."""
@@ -42,7 +50,8 @@ class Picker:
     def role(self, role: Role) -> Pick | None:
         """Pick for a role. Only `default` has an effort: the others leave that to their users."""
         effort = self._table["planning"].effort if role == "default" else None
-        return self._role(role, effort)
+        pick = self._role(role, effort)
+        return self._or_awaited(pick, lambda picker: picker._role(role, effort))
 
     def role_ranking(self, role: Role, *, steered: bool = True) -> Result | None:
         """Rank for a role, unless it is skipped."""
@@ -53,18 +62,26 @@ class Picker:
         self, agent: Agent, kind: str | None = None, evidence: Evidence = NO_EVIDENCE
     ) -> Pick | None:
         """Pick for an agent. `kind` is the kind of work that its card names."""
-        pin, work = self.pin(agent) or Pin(), routing.work_kind(agent, kind)
-        effort = pin.effort or self._table[work].effort
-        if pin.candidate:
-            return self._fixed(pin.candidate, effort, "pinned", "pinned")
-        if pin.role and (aliased := self._alias(agent, pin.role, effort)):
-            return aliased
-        steps = routing.cascade(self.config.work_routing.profile, work, evidence.rejections)
-        result = self.agent_ranking(agent, kind, rejected=steps > 0)
-        if not self._is_steered(agent):
-            return self._pick(Course(result, _eligible(agent, result), effort))
-        stalled = evidence.stalled or (agent == "planner" and self._steering.stalled)
-        return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
+        pick = self._agent(agent, kind, evidence, self.floor(agent))
+        if pick and pick.source == "pinned":
+            return pick
+        return self._or_awaited(
+            pick, lambda picker: picker._agent(agent, kind, evidence, self.floor(agent))
+        )
+
+    def floor(self, agent: Agent) -> Tier | None:
+        """Return the lowest tier whose approval counts: the pick's, were nothing down or spent."""
+        if agent not in routing.CRITICS:
+            return None
+        if agent not in self._floors:
+            pick = Picker(self.market.rested(), self.constraint)._agent(agent, None, NO_EVIDENCE)
+            self._floors[agent] = pick.candidate.tier if pick else None
+        return self._floors[agent]
+
+    def awaited(self, agent: Agent) -> list[Candidate]:
+        """List the models at a reviewer's floor, whether or not they can be used now."""
+        pool = Picker(self.market.rested(), self.constraint).pool(agent)
+        return _at_floor(pool.reaching("superseded"), self.floor(agent))
 
     def agent_ranking(
         self, agent: Agent, kind: str | None = None, *, rejected: bool = False
@@ -73,7 +90,7 @@ class Picker:
         work = routing.work_kind(agent, kind)
         chosen = self.config.agent_tiers.get(agent)
         offset = max(self._offset, 0 if rejected else -1) if self._is_steered(agent) else 0
-        result = self.pool(routing.ROLE_OF_AGENT[agent]).rank(
+        result = self.pool(agent).rank(
             routing.shift(chosen or self._table[work].tier, offset),
             "quality" if agent in routing.CRITICS else None,
         )
@@ -85,14 +102,15 @@ class Picker:
 
     def pin(self, agent: Agent) -> Pin | None:
         """Return an agent's pin, unless it has none or a constraint that names it overrides it."""
-        value, scope = self.config.agents[agent], self.constraint.scope
+        value = self.config.agents[agent]
+        scope = self.constraint.scope if agent in routing.CRITICS else self.scope
         named = not scope or routing.ROLE_OF_AGENT[agent] in scope
         if value == "auto" or (self.constraint != UNCONSTRAINED and named):
             return None
         return read_pin(value, self.market)
 
     def pool(self, role: str) -> Pool:
-        """Return the pool from which a role picks. Outside the scope, nothing narrows it."""
+        """Return a role's or an agent's pool. Outside the scope, nothing narrows it."""
         narrowed = self.in_scope(role)
         return self.market.pool(
             self.constraint.selectors if narrowed else (),
@@ -107,8 +125,13 @@ class Picker:
         return Option(candidate, effort and routing.clamp_effort(effort, supported))
 
     def in_scope(self, role: str) -> bool:
-        """A scope narrows tier slots, so roles that share a tier move together."""
-        scope = self.constraint.scope
+        """A scope narrows tier slots, so roles that share a tier move together.
+
+        Only a scope that names the reviewers, or their role, narrows them.
+        """
+        if role in routing.CRITICS:
+            return not self.scope or "default" in self.constraint.scope
+        scope, role = self.scope, _ROLE_OF.get(role, role)
         if not scope or role in scope:
             return True
         slots = {self.role_tier(named) for named in scope if named != "vision"}
@@ -120,6 +143,37 @@ class Picker:
 
     def _is_steered(self, agent: Agent) -> bool:
         return agent not in routing.CRITICS and agent not in self.config.agent_tiers
+
+    def _agent(
+        self, agent: Agent, kind: str | None, evidence: Evidence, floor: Tier | None = None
+    ) -> Pick | None:
+        pin, work = self.pin(agent) or Pin(), routing.work_kind(agent, kind)
+        effort = pin.effort or self._table[work].effort
+        if pin.candidate:
+            return self._fixed(pin.candidate, effort, "pinned", "pinned")
+        if pin.role and (aliased := self._alias(agent, pin.role, effort, floor)):
+            return aliased
+        steps = routing.cascade(self.config.work_routing.profile, work, evidence.rejections)
+        result = self.agent_ranking(agent, kind, rejected=steps > 0)
+        if not self._is_steered(agent):
+            return self._pick(Course(result, _at_floor(result.ranking, floor), effort))
+        stalled = evidence.stalled or (agent == "planner" and self._steering.stalled)
+        return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
+
+    def _or_awaited(
+        self, pick: Pick | None, choose: Callable[["Picker"], Pick | None]
+    ) -> Pick | None:
+        """Where the user would rather wait, give a plan that is away instead of a billed model."""
+        if self.config.when_plans_run_out != "wait":
+            return pick
+        if pick and pick.candidate.billing == "plan":
+            on_plans = tuple(it for it in pick.fallbacks if it.candidate.billing == "plan")
+            return attrs.evolve(pick, fallbacks=on_plans)
+        rested = choose(Picker(self.market.rested(("not_allowed",)), self.constraint))
+        if not rested or rested.candidate.billing != "plan":
+            return pick
+        awaited = [it.model for it in rested.options if it.candidate.billing == "plan"]
+        return attrs.evolve(rested, fallbacks=(), awaited=tuple(awaited))
 
     def _role(self, role: Role, effort: Effort | None) -> Pick | None:
         result, stalled = self.role_ranking(role), role == "default" and self._steering.stalled
@@ -138,7 +192,7 @@ class Picker:
             )
         return self._pick(course)
 
-    def _alias(self, agent: Agent, name: str, effort: Effort) -> Pick | None:
+    def _alias(self, agent: Agent, name: str, effort: Effort, floor: Tier | None) -> Pick | None:
         conditions = self.market.conditions
         unset = name not in conditions.roles
         followed = (
@@ -147,8 +201,9 @@ class Picker:
         role = next((role for role in routing.ROLES if role == followed), None)
         result = self.role_ranking(role, steered=False) if role else None
         if role and result and role not in conditions.foreign_roles:
+            ranked = self.pool(agent).rank(result.tier)
             pick = (
-                self._pick(Course(result, _eligible(agent, result), effort))
+                self._pick(Course(ranked, _at_floor(ranked.ranking, floor), effort))
                 if agent in routing.CRITICS
                 else self._role(role, effort)
             )
@@ -164,7 +219,12 @@ class Picker:
     def _pick(self, course: Course) -> Pick | None:
         if not course.ranking:
             return None
-        best, *fallbacks = (self.option(c, course.effort) for c in _thinned(course.ranking))
+        ranking = course.ranking
+        if self.config.when_plans_run_out == "wait":
+            ranking = sorted(ranking, key=lambda candidate: candidate.billing != "plan")
+        first, *others = _thinned(ranking)
+        ranking = [first, *_siblings(first, course.result.pool), *others]
+        best, *fallbacks = (self.option(c, course.effort) for c in ranking)
         chosen = best.candidate
         gap = abs(chosen.level - routing.TIERS.index(course.result.tier))
         figures = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
@@ -189,11 +249,21 @@ def _saves_little(light: Candidate | None, usual: Candidate | None) -> bool:
     )
 
 
-def _eligible(agent: Agent, result: Result) -> Sequence[Candidate]:
-    """A critic never fails over to another tier."""
-    if agent in routing.CRITICS and result.pick:
-        return [candidate for candidate in result.ranking if candidate.tier == result.pick.tier]
-    return result.ranking
+def _at_floor(ranking: Sequence[Candidate], floor: Tier | None) -> list[Candidate]:
+    return [c for c in ranking if floor is None or not routing.is_below(c.tier, floor)]
+
+
+def _siblings(pick: Candidate, pool: Pool) -> list[Candidate]:
+    """List a plan's other models of the pick's tier, which the filters drop in its favour."""
+    same = [
+        candidate
+        for candidate in (pool.reaching("superseded") if pick.billing == "plan" else ())
+        if (candidate.provider, candidate.tier) == (pick.provider, pick.tier)
+        and candidate.billing == "plan"
+        and candidate.model != pick.model
+    ]
+    same.sort(key=lambda candidate: (-(candidate.score or 0), candidate.cost, candidate.id))
+    return same[:_MOST_SIBLINGS]
 
 
 def _thinned(ranking: Sequence[Candidate]) -> list[Candidate]:

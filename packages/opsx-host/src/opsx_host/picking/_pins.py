@@ -45,7 +45,7 @@ def _resolve(name: str, market: Market) -> Pin:
 def _preference(market: Market, candidate: Candidate) -> tuple[bool, bool, int, bool, float, str]:
     """Order the providers that serve one id. A pin holds even if none of them is fit."""
     config, provider = market.config, candidate.provider
-    failing = not market.conditions.unreachable.isdisjoint((provider, candidate.model))
+    failing = not market.unreachable.isdisjoint((provider, candidate.model))
     return (
         provider in config.excluded_providers,
         failing or candidate.remaining == 0,

@@ -9,7 +9,7 @@ import attrs
 from opsx_host.picking._options import Pick
 from opsx_host.picking._picker import Picker
 from opsx_render import Notice
-from opsx_routing import AGENTS, CRITICS, ROLE_OF_AGENT, ROLES, Agent, Role, is_below
+from opsx_routing import AGENTS, CRITICS, ROLES, Agent, Role, is_below
 from opsx_select import Globs
 
 
@@ -37,6 +37,7 @@ def select_all(picker: Picker) -> Selection:
     warnings = (
         *_empty_seats(picker, roles, agents),
         *_unknown_pins(picker, agents),
+        *_absent_critics(picker, agents),
         *_weak_critics(picker, agents),
         *(
             Notice("picking.sentinel_drift", model=m)
@@ -70,7 +71,7 @@ def sentinels(picker: Picker) -> dict[str, bool]:
 
 def metered_seats(picker: Picker, seats: Mapping[str, Pick]) -> dict[str, str]:
     """Return the model of each seat that is on metered billing although the user has a plan."""
-    if all(candidate.billing != "plan" for candidate in picker.market.candidates.values()):
+    if all(rated.billing != "plan" for rated in picker.market.rated.values()):
         return {}
     return {
         seat: pick.model
@@ -94,8 +95,10 @@ def reset_time(seconds: float) -> datetime:
 def _empty_seats(
     picker: Picker, roles: Mapping[Role, Pick | None], agents: Mapping[Agent, Pick | None]
 ) -> Iterator[Notice]:
-    empty = {f"@{role}": role for role in ROLES if not roles[role] and picker.role_tier(role)}
-    empty |= {agent: ROLE_OF_AGENT[agent] for agent in AGENTS if not agents[agent]}
+    empty: dict[str, str] = {
+        f"@{role}": role for role in ROLES if not roles[role] and picker.role_tier(role)
+    }
+    empty |= {a: a for a in AGENTS if not agents[a] and not picker.pool(a).candidates}
     if list(empty) == ["@vision"]:
         yield Notice("picking.no_vision")
     elif resets := [at for role in empty.values() if (at := picker.pool(role).earliest_reset)]:
@@ -113,18 +116,38 @@ def _unknown_pins(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterat
             yield Notice("picking.unknown_pin", agent=agent, pin=picker.config.agents[agent])
 
 
+def floor_notice(picker: Picker, agent: Agent) -> Notice | None:
+    """Say why a reviewer has no pick although weaker models are there, and how to go on."""
+    floor = picker.floor(agent)
+    if not floor or not picker.pool(agent).candidates:
+        return None
+    times = filter(None, (picker.market.back_at(c.model) for c in picker.awaited(agent)))
+    time = reset_time(min(times, default=picker.market.conditions.now))
+    return Notice("picking.none_at_floor", tier=Notice(f"choices.tier_{floor}"), time=time)
+
+
+def _absent_critics(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterator[Notice]:
+    yield from filter(None, (floor_notice(picker, agent) for agent in CRITICS if not agents[agent]))
+
+
 def _weak_critics(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterator[Notice]:
-    coder, config = agents["coder"], picker.config
-    row = config.work_routing.kinds.get("critique")
+    """Say why the reviewers are weaker than they could be, or than they should be."""
+    coder, market = agents["coder"], picker.market
+    top = market.rested(()).pool((), china=picker.china, domestic=picker.china).rank("top")
+    best = top.pick.tier if top.pick else None
     for agent in CRITICS:
-        if not (critic := agents[agent]):
+        critic, floor = agents[agent], picker.floor(agent)
+        if not critic or not floor:
             continue
-        tier = critic.candidate.tier
-        chosen = critic.source != "auto" or agent in config.agent_tiers or bool(row and row.tier)
-        if coder and is_below(tier, coder.candidate.tier):
+        fields = {"model": critic.model, "tier": Notice(f"choices.tier_{floor}")}
+        chosen = Picker(market.rested(()), picker.constraint).floor(agent)
+        if chosen and is_below(floor, chosen):
+            yield Notice("picking.floor_refused", **fields)
+        elif coder and is_below(critic.candidate.tier, coder.candidate.tier):
             yield Notice(
                 "picking.critic_below_coder", agent=agent, model=critic.model, coder=coder.model
             )
-        elif not chosen and critic.candidate.billing == "plan" and is_below(tier, "high"):
-            label = Notice(f"choices.tier_{tier}")
-            yield Notice("picking.weak_critic", model=critic.model, tier=label)
+        elif best and is_below(floor, best):
+            yield Notice("picking.floor_chosen", **fields)
+        elif critic.candidate.billing == "plan" and is_below(floor, "high"):
+            yield Notice("picking.weak_critic", **fields)

@@ -1,7 +1,7 @@
 """What stays fixed for a session: the configuration and the scores."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -70,15 +70,19 @@ class Setup:
         self._rated = (None, ())
 
     def rate(
-        self, models: tuple[catalog.HostModel, ...], oauth: frozenset[str]
+        self, models: tuple[catalog.HostModel, ...], rules: catalog.Rules
     ) -> tuple[catalog.RatedModel, ...]:
         """Rate the host's models. This is the only step of a selection that is cached."""
-        if self._rated[0] != (models, oauth):
-            self._rated = ((models, oauth), catalog.rate(models, self.snapshot, self.rules(oauth)))
+        key = (models, rules.oauth_providers, rules.reporting_providers)
+        if self._rated[0] != key:
+            self._rated = (key, catalog.rate(models, self.snapshot, rules))
         return self._rated[1]
 
     def rules(
-        self, oauth: frozenset[str], config: opsx_config.Config | None = None
+        self,
+        oauth: frozenset[str],
+        reports: Iterable[catalog.UsageReport],
+        config: opsx_config.Config | None = None,
     ) -> catalog.Rules:
         """Translate a configuration, by default the effective one, for the catalogue."""
         config = config or self.config
@@ -96,4 +100,5 @@ class Setup:
             plan_providers_remove=config.plan_providers_remove,
             payg_providers=config.payg_providers,
             oauth_providers=oauth,
+            reporting_providers=frozenset(report.provider for report in reports),
         )

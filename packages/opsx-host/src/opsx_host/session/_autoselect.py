@@ -13,7 +13,7 @@ from opsx_host.session import _routing
 from opsx_host.session._desk import Desk
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Log, Notify, Override, SetModel, SetRoles, ShowWidget
-from opsx_host.session.events import Idle, Start
+from opsx_host.session.events import Facts, Idle, Start
 from opsx_render import Notice, decision_line, quota_lines
 
 
@@ -62,18 +62,19 @@ def apply(thread: Thread, picker: Picker, selection: Selection, *, move_main: bo
     yield SetRoles({role: pick.model for role, pick in selection.roles.items() if pick})
     if move_main and (main := selection.roles["default"]):
         thread.pick, thread.model = main, main.model
+        yield from desk.remember(moved_to=None if main.candidate.billing == "plan" else main.model)
         yield SetModel(main.model, None if desk.process.facts.setup.effort_chosen else main.effort)
     for seat, pick in selection.seats.items():
         if seat not in before or before[seat].model != pick.model:
             yield Log(decision_line(seat, pick.model, pick.reason))
-    yield from announce_billing(desk, picker, selection)
+    yield from announce_billing(thread, picker, selection)
 
 
 def reapply(thread: Thread, picker: Picker, selection: Selection) -> Effects:
     """Bring the roles up to date for a dispatch, if opsx writes them. No thread changes model."""
     desk, root = thread.desk, thread.root
     if not desk.applied:
-        yield from announce_billing(desk, picker, selection)
+        yield from announce_billing(root, picker, selection)
         return
     for role, pick in selection.roles.items():
         old = desk.applied.roles[role]
@@ -82,14 +83,36 @@ def reapply(thread: Thread, picker: Picker, selection: Selection) -> Effects:
     yield from apply(root, picker, selection, move_main=False)
 
 
-def announce_billing(desk: Desk, picker: Picker, selection: Selection) -> Effects:
+def announce_billing(main: Thread, picker: Picker, selection: Selection) -> Effects:
     """Say which seats enter or leave metered billing. Without any plan, that is no news."""
-    seats, before = selection.seats, desk.process.metered
-    desk.process.metered = metered = frozenset(metered_seats(picker, seats))
+    desk, seats, before = main.desk, selection.seats, main.desk.process.metered
+    metered = set(metered_seats(picker, seats))
     if notice := metered_notice(picker, {s: pick for s, pick in seats.items() if s not in before}):
         yield from desk.warn(notice)
+    pays = desk.billing(main.model or "") == "payg"
+    if pays and main.is_on_its_pick(main.model) and "@default" not in metered:
+        # It goes back before its next request, and the return is told then.
+        metered |= before
+    desk.process.metered = frozenset(metered)
     if left := [seat for seat in seats if seat in before and seat not in metered]:
-        yield Notify(desk.voice.say("picking.off_metered", seats=left), "warning")
+        key = "still_metered" if pays and "@default" in left else "off_metered"
+        yield Notify(desk.voice.say(f"picking.{key}", seats=left, model=main.model), "warning")
+
+
+def announce_move(thread: Thread, notice: Notice) -> Effects:
+    """Say that a running thread has begun to pay. That speaks for every seat that now would."""
+    process, picker = thread.desk.process, thread.desk.picker()
+    if thread.seat not in process.metered:
+        yield from thread.desk.warn(notice)
+        process.metered |= {thread.seat, *metered_seats(picker, select_all(picker).seats)}
+
+
+def on_facts(thread: Thread, event: Facts) -> Effects:
+    """Let usage reports end the outage of a plan that has reset early."""
+    desk = thread.desk
+    if desk.outages.read().known:
+        desk.outages.update(lambda known: known.reported(desk.is_spent))
+    yield from ()
 
 
 def show_quota(desk: Desk, picker: Picker) -> Effects:

@@ -1,21 +1,25 @@
 """What a main session shares with all the subagents under it."""
 
+import math
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import Any
 
 import attrs
 
-from opsx_catalog import Billing, RatedModel, billing_class
+from opsx_catalog import Billing, Quota, RatedModel, billing_class
 from opsx_host.ledger import project_id
-from opsx_host.picking import Market, Picker, Selection, Setup, Steering
+from opsx_host.picking import Market, OutageFile, Picker, Selection, Setup, Steering
 from opsx_host.places import Places
 from opsx_host.session._process import Process
 from opsx_host.session.effects import Effects, Notify, Remember, ShowStatus, ShowWidget
-from opsx_host.session.events import Memory
+from opsx_host.session.events import Facts, Memory
 from opsx_host.workflow import Bench
 from opsx_render import Notice, Voice
 from opsx_routing import Band, Difficulty
+
+# omp keeps a report for five minutes, and for a day if no newer one can be had.
+_FRESH_SECONDS = 15 * 60
 
 
 @attrs.define(slots=False)
@@ -32,6 +36,7 @@ class Desk:
     stalled: bool = False
     #: For the continuity guard: each seat's model, and the band at which it was picked.
     incumbents: dict[str, tuple[str, Band | None]] = attrs.field(factory=dict)
+    _kept: tuple[Facts, float, Market] | None = None
     _told: set[Hashable] = attrs.field(factory=set)
     _shown: dict[str, object] = attrs.field(factory=dict)
 
@@ -51,14 +56,52 @@ class Desk:
         cwd, store = self.places.cwd, self.process.store(self.places)
         return Bench(store, project_id(cwd), cwd, self.setup.config, self.voice, self.process.clock)
 
+    @property
+    def outages(self) -> OutageFile:
+        """What failed requests have taught."""
+        return self.process.outages(self.places)
+
+    @property
+    def has_plan(self) -> bool:
+        """Whether any of the user's providers is a plan."""
+        return any(rated.billing == "plan" for rated in self._market.rated.values())
+
+    def provider_billing(self, model: str) -> Billing:
+        """Say how the provider of a `provider/id` bills while it has quota."""
+        return billing_class(model.partition("/")[0], self._market.rules)
+
+    @cached_property
+    def machine(self) -> str:
+        """This machine's name in the ledger."""
+        return self.bench.store.quota.machine
+
     def billing(self, model: str) -> Billing:
-        """Say how a provider, or a `provider/id`, bills."""
-        return billing_class(model.partition("/")[0], self.setup.rules(self.process.facts.oauth))
+        """Say how a call to a `provider/id` is billed, if it is answered now."""
+        billing, quota = self.provider_billing(model), self._quota(model)
+        if billing != "plan" or not quota or quota.remaining > 0:
+            return billing
+        age = self.process.clock() - quota.fetched_at if quota.fetched_at else 0
+        return "payg" if quota.overage or age < _FRESH_SECONDS else billing
+
+    def is_spent(self, model: str) -> bool | None:
+        """Say whether a report shows a model's window spent, or `None` if there is no report."""
+        quota = self._quota(model)
+        return quota.remaining == 0 if quota else None
+
+    def has_overage(self, model: str) -> bool:
+        """Say whether a model's window is spent, and its provider serves it for money."""
+        quota = self._quota(model)
+        return bool(quota and quota.overage)
+
+    def is_healthy_plan(self, model: str) -> bool:
+        """Say whether a plan covers a model, has quota for it, and is not failing."""
+        if self.provider_billing(model) != "plan" or self.is_spent(model):
+            return False
+        return not self.outages.read().of(model, self.process.clock())
 
     def rated(self, model: str) -> RatedModel | None:
         """Return what the catalogue knows about a `provider/id`."""
-        rated = self.setup.rate(self.process.models, self.process.facts.oauth)
-        return next((entry for entry in rated if entry.model.selector == model), None)
+        return self._market.rated.get(model)
 
     def picker(self, held: Mapping[str, str] | None = None) -> Picker:
         """Return a picker for this moment, under the session's constraint and band."""
@@ -90,3 +133,18 @@ class Desk:
         if self._shown.get(effect.key) != effect:
             self._shown[effect.key] = effect
             yield effect
+
+    @property
+    def _market(self) -> Market:
+        """A market for the questions of each request. It stands until the facts or quotas move."""
+        facts, now = self.process.facts, self.process.clock()
+        if not self._kept or self._kept[0] is not facts or now >= self._kept[1]:
+            resets = (limit.resets_at for report in facts.usage for limit in report.limits)
+            until = min((at for at in resets if at and at > now), default=math.inf)
+            conditions = self.process.conditions(self.setup, Steering())
+            self._kept = (facts, until, Market(self.setup, conditions))
+        return self._kept[2]
+
+    def _quota(self, model: str) -> Quota | None:
+        provider, _, id = model.partition("/")
+        return self._market.quotas.of(provider, id)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from opsx_host import workflow
 from opsx_host.ledger import Dispatch, WorkItem
-from opsx_host.picking import Evidence, Pick, Picker, Selection, seat_of, select_all
+from opsx_host.picking import Pick, Picker, Selection, floor_notice, seat_of, select_all
 from opsx_host.session import _autoselect, _focus, _gates, _routing
 from opsx_host.session._thread import Order, Thread, our_agent
 from opsx_host.session.effects import Assign, Block, Effects, Log, Override, SetModel
@@ -17,7 +17,7 @@ from opsx_host.session.events import Assignment, Delegation, Open, Response, Sta
 from opsx_host.workflow import Terms
 from opsx_render import Notice, decision_line
 from opsx_render.prompts import prompt
-from opsx_routing import AGENTS, CRITICS, Agent, loops
+from opsx_routing import AGENTS, CRITICS, Agent
 
 
 def on_delegation(thread: Thread, event: Delegation) -> Effects:
@@ -33,7 +33,7 @@ def on_delegation(thread: Thread, event: Delegation) -> Effects:
             yield Block(terms.refusal)
             return
         item, agent = WorkItem(desk.bench.project_id, terms.item), our_agent(task.agent)
-        pick = _pick(thread, picker, agent, terms) if agent else None
+        pick = _routing.pick_for(thread, picker, agent, terms) if agent else None
         reason = _gates.stop_refusal(thread, item, task.agent, writes=terms.writes)
         metered = _is_metered(picker, pick)
         if reason := reason or _gates.budget_refusal(thread, item, task.agent, metered=metered):
@@ -41,12 +41,15 @@ def on_delegation(thread: Thread, event: Delegation) -> Effects:
             yield from desk.warn(reason)
             return
         if agent and not pick and picker.market.candidates:
-            yield from _no_pick(thread, selection, agent)
+            yield from _no_pick(thread, picker, selection, agent)
             return
         if agent:
             picks.setdefault(agent, pick)
         orders.append(Order(task.agent, task.text, terms, pick))
     thread.orders += orders
+    thread.may_return = True
+    for warning in selection.warnings if picks else ():
+        yield from desk.warn_once(warning)
     yield from _follow(thread, orders)
     yield from _autoselect.reapply(thread, picker, selection)
     # An empty value cancels a pin that the user's omp config has left behind.
@@ -88,7 +91,9 @@ def on_start(thread: Thread, event: Start) -> Effects:
     begun = event.reason == "restart" or event.has_history
     if begun and agent in CRITICS:
         _rejoin_round(thread)
-    pick = thread.pick or _pick(thread, _routing.guarded_picker(desk), agent, terms)
+    picker = _routing.guarded_picker(desk)
+    thread.floor = picker.floor(agent)
+    pick = thread.pick or _routing.pick_for(thread, picker, agent, terms)
     if not pick:
         return
     if begun:
@@ -111,7 +116,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
         model=pick.model,
         tier=pick.candidate.tier,
         effort=pick.effort,
-        strikes=_strikes(thread, thread.item, agent),
+        strikes=_routing.strikes(thread, thread.item, agent),
     )
     workflow.record_dispatch(desk.bench, dispatch)
 
@@ -119,7 +124,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
 def on_response(thread: Thread, event: Response) -> Effects:
     """Warn when a model answers that is neither the pick nor one of its runners-up."""
     pick = thread.pick if thread.ours else None
-    if pick and event.model not in {option.model for option in (pick, *pick.fallbacks)}:
+    if pick and not pick.offers(event.model):
         yield from thread.desk.warn_once(
             Notice("workflow.wrong_model", agent=thread.name, wanted=pick.model, model=event.model)
         )
@@ -176,21 +181,13 @@ def _claim(parent: Thread, thread: Thread) -> Order | None:
     return order
 
 
-def _pick(thread: Thread, picker: Picker, agent: Agent, terms: Terms) -> Pick | None:
-    item = WorkItem(thread.desk.bench.project_id, terms.item)
-    stalled = _routing.has_stalled(thread.desk, item, agent)
-    return picker.agent(agent, terms.kind, Evidence(_strikes(thread, item, agent), stalled))
-
-
-def _strikes(thread: Thread, item: WorkItem, agent: Agent) -> int:
-    return workflow.loops_of(thread.desk.bench, item)[loops.LOOP_OF[agent]].strikes
-
-
-def _no_pick(thread: Thread, selection: Selection, agent: Agent) -> Effects:
-    notice = next(iter(selection.warnings), Notice("picking.no_pick", seats=(agent,)))
+def _no_pick(thread: Thread, picker: Picker, selection: Selection, agent: Agent) -> Effects:
+    notice = floor_notice(picker, agent) or next(
+        iter(selection.warnings), Notice("picking.no_pick", seats=(agent,))
+    )
     yield from thread.desk.warn_once(notice)
     yield Block(prompt("refused", reason=thread.desk.voice.tell(notice)))
 
 
 def _listed(pick: Pick | None) -> str:
-    return ",".join(option.spec for option in (pick, *pick.fallbacks)) if pick else ""
+    return ",".join(option.spec for option in pick.options) if pick else ""

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterable
 
 from opsx_host import workflow
 from opsx_host.ledger import WorkItem
+from opsx_host.session import _failover, _plans
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Allow, Effect, Effects, Halt, Quiet, Tell
 from opsx_host.session.events import Request, SideRequest, ToolResult
@@ -45,7 +46,10 @@ def on_request(thread: Thread, event: Request) -> Effects:
         yield Halt()
         yield from thread.desk.warn_once(reason, about=(thread.id, reason))
         return
-    metered, gates = thread.desk.billing(event.model or "") != "plan", thread.gates
+    model = yield from _plans.settle_model(thread, event.model)
+    if model is None:
+        return
+    metered, gates = thread.desk.billing(model) != "plan", thread.gates
     for gate in gates:
         if (ruling := gate.admit(metered=metered)).state == "paused":
             yield Halt()
@@ -56,11 +60,16 @@ def on_request(thread: Thread, event: Request) -> Effects:
     thread.paused = False
     yield _allow(thread, gates, metered)
     yield from _quiet(thread)
+    yield from _failover.on_allowed(thread, model)
 
 
 def on_side_request(thread: Thread, event: SideRequest) -> Effects:
     """Halt a call that omp would make on the side, if a turn on that model would be."""
-    metered = thread.desk.billing(event.model or "") != "plan"
+    desk, model = thread.desk, event.model or ""
+    if desk.setup.config.when_plans_run_out == "wait" and desk.is_spent(model):
+        yield Halt()
+        return
+    metered = desk.billing(model) != "plan"
     gates = _onlookers(thread, thread.item, thread.name)
     for gate in gates:
         if (ruling := gate.look(metered=metered)).state == "paused":
@@ -145,7 +154,8 @@ def _allow(thread: Thread, gates: Iterable[Gate], metered: bool) -> Allow:
     left = [gate.left() for gate in gates]
     money = min((amount for amount, _ in left if amount is not None), default=None)
     tokens = min((count for _, count in left if count is not None), default=None)
-    return Allow(thread.item.name, None if money is None else money / NANO, tokens, metered)
+    waits = thread.desk.setup.config.when_plans_run_out == "wait"
+    return Allow(thread.item.name, None if money is None else money / NANO, tokens, metered, waits)
 
 
 def _quiet(thread: Thread) -> Effects:

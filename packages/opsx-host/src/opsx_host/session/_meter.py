@@ -1,9 +1,10 @@
 """Books every use of a model, and watches each thread's cache."""
 
 import logging
+from contextlib import suppress
 
 from opsx_host import workflow
-from opsx_host.ledger import Cost, Event, Unreported, WorkItem
+from opsx_host.ledger import Cost, Event, LedgerError, Scope, Unreported, WorkItem
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Booked, Effects, Fetch
 from opsx_host.session.events import Prefixes, Use, Used
@@ -50,7 +51,7 @@ def on_prefixes(thread: Thread, event: Prefixes) -> Effects:
     """Open a cache alert that names what moved."""
     watch, cause = thread.cache, cache.cause(event.before, event.after)
     notice = Notice(
-        "workflow.cache_alert",
+        "workflow.cache_alert" if watch.lost_in_run else "workflow.cache_alert_unpriced",
         item=thread.item.name,
         agent=thread.name,
         misses=watch.misses,
@@ -77,14 +78,32 @@ def _watched(thread: Thread, use: Use) -> cache.Watch | None:
         cache_write=use.cache_write,
         long_lived=use.long_lived,
     )
-    models = thread.desk.process.models
-    row = next((m for m in models if m.id == use.model and m.provider == use.provider), None)
-    return thread.cache.saw(turn, row.prices if row else None)
+    desk, prices = thread.desk, None
+    rated = desk.rated(name)
+    if rated:
+        prices = rated.prices if desk.provider_billing(name) == "plan" else rated.model.prices
+    # A stand-in price is no evidence of a cache.
+    has_cache = bool(rated and rated.model.prices.cache_read > 0) or _reads_cache(thread, turn)
+    return thread.cache.saw(turn, prices, has_cache=has_cache)
+
+
+def _reads_cache(thread: Thread, turn: cache.Turn) -> bool:
+    """Say whether a model has ever reported a cache read. The ledger is asked once for each."""
+    known = thread.desk.process.cache_readers
+    if turn.cache_read:
+        known[turn.model] = True
+    elif turn.model not in known:
+        known[turn.model] = False
+        with suppress(LedgerError):
+            spend = thread.desk.bench.store.totals(Scope(), ["model"]).get((turn.model,))
+            known[turn.model] = bool(spend and spend.cache_read)
+    return known[turn.model]
 
 
 def _cost(thread: Thread, use: Use, lost: int) -> Cost:
-    desk, billing = thread.desk, thread.desk.billing(use.provider)
-    usd = _stand_in_price(thread, use) if billing == "plan" and use.usd <= 0 else use.usd
+    desk, billing = thread.desk, thread.desk.billing(f"{use.provider}/{use.model}")
+    on_plan = desk.provider_billing(use.provider) == "plan"
+    usd = _stand_in_price(thread, use) if on_plan and use.usd <= 0 else use.usd
     return Cost(
         id=use.id,
         at=use.at,
@@ -103,6 +122,7 @@ def _cost(thread: Thread, use: Use, lost: int) -> Cost:
         cache_read=use.cache_read,
         cache_write=use.cache_write,
         lost=lost,
+        machine=desk.machine,
     )
 
 

@@ -11,7 +11,7 @@ from opsx_host.session._autoselect import apply, show_quota
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Fetch, Notify
 from opsx_host.session.events import Command
-from opsx_render import Action, Notice, choices_text, why_text
+from opsx_render import Action, Notice, choices_text, failure_text, why_text
 from opsx_routing import ROLES, scope_words
 from opsx_select import SelectorSyntaxError
 
@@ -26,11 +26,13 @@ def run(thread: Thread, command: Command) -> Effects:
             picker = picking.constrain(thread.desk.picker().market, command.text)
             yield from _change(thread, command, picker, "switched")
         elif rest:
-            raise Misuse("picking.usage")
+            raise Misuse("choices.extra_words", command=word.lower())
         else:
             yield from _SUBCOMMANDS[word.lower()](thread, command)
-    except SelectorSyntaxError as error:
-        yield Notify(picking.syntax_text(thread.desk.voice, error), "error")
+    except (SelectorSyntaxError, Refusal) as error:
+        desk = thread.desk
+        failure = picking.failure(desk.voice, desk.picker(), error)
+        yield Notify(failure_text(desk.voice, failure), "error")
 
 
 def complete(thread: Thread, before: list[str], word: str) -> list[str]:
@@ -75,6 +77,7 @@ def _choices(thread: Thread, command: Command) -> Effects:
 
 def _refresh(thread: Thread, command: Command) -> Effects:
     if command.fetched:
+        thread.desk.outages.update(lambda known: known.only("spent", "passing"))
         yield from _change(thread, command, thread.desk.picker(), "refreshed")
     else:
         yield Fetch("usage")
@@ -108,7 +111,9 @@ def _change(thread: Thread, command: Command, picker: Picker, action: Action) ->
     yield from desk.remember(constraint=picker.constraint)
     thread.model = command.model
     # A selector that is scoped to other roles is no reason to undo the user's own /model.
-    move_main = action != "switched" or picker.in_scope("default")
+    move_main = (
+        action != "switched" or picker.in_scope("default") or thread.is_on_its_pick(command.model)
+    )
     yield from apply(thread, picker, selection, move_main=move_main)
     yield from show_quota(desk, picker)
     for warning in selection.warnings:

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from opsx_catalog import HostModel, SpeedReader
+from opsx_catalog import HostModel, SpeedReader, UsageReport
 from opsx_host.ledger import Store
-from opsx_host.picking import Conditions, Setup, Steering
+from opsx_host.picking import Conditions, OutageFile, Setup, Steering
 from opsx_host.places import Places
 from opsx_host.session.events import Facts
 from opsx_render import Notice
-from opsx_routing import Outages
 
 if TYPE_CHECKING:
     from opsx_host.session._thread import Thread
@@ -30,13 +29,17 @@ class Process:
     open_store: OpenStore
     facts: Facts = attrs.field(factory=Facts)
     models: tuple[HostModel, ...] = ()
-    outages: Outages = attrs.field(factory=Outages)
     threads: dict[str, "Thread"] = attrs.field(factory=dict)
     #: The seats that were last said to be on metered billing.
     metered: frozenset[str] = frozenset()
+    #: The usage reports that were last compared with the ledger's readings.
+    recorded_usage: tuple[UsageReport, ...] = ()
+    #: Whether each model that omp lists with no cache price has ever read its cache.
+    cache_readers: dict[str, bool] = attrs.field(factory=dict)
     #: What the ledger has to say, until a session shows it.
     troubles: list[Notice] = attrs.field(factory=list)
     _store: Store | None = None
+    _outages: OutageFile | None = None
     _speeds: dict[Path, SpeedReader] = attrs.field(factory=dict)
 
     def store(self, places: Places) -> Store:
@@ -44,6 +47,12 @@ class Process:
         if self._store is None:
             self._store = self.open_store(places, self.troubles.append)
         return self._store
+
+    def outages(self, places: Places) -> OutageFile:
+        """Return what failed requests have taught."""
+        if self._outages is None:
+            self._outages = OutageFile(places.outages)
+        return self._outages
 
     def close(self) -> None:
         """Let go of the ledger."""
@@ -68,7 +77,7 @@ class Process:
             oauth=facts.oauth,
             same_keys=facts.same_keys,
             speeds=reader.read(speed.min_samples) if speed.enabled else {},
-            unreachable=self.outages.unreachable(now),
+            outages=self.outages(setup.places).read(),
             running=Counter(model.partition("/")[0] for model in running),
             role_ids=facts.setup.role_ids,
             roles=facts.setup.roles,

@@ -68,10 +68,11 @@ def _book(thread: Thread, report: object, call: str) -> Effects:
 
 
 def _below_floor(thread: Thread) -> bool:
-    if not thread.pick or thread.model == thread.pick.model:
-        return False
-    answered = thread.desk.picker().market.candidates.get(thread.model or "")
-    return answered is None or is_below(answered.tier, thread.pick.candidate.tier)
+    """A lasting refusal, or the user, may have lowered the floor since the dispatch."""
+    picker = thread.desk.picker()
+    floors = [floor for floor in (thread.floor, thread.ours and picker.floor(thread.ours)) if floor]
+    answered = picker.market.rated.get(thread.model or "")
+    return bool(floors) and all(not answered or is_below(answered.tier, it) for it in floors)
 
 
 def _standing(thread: Thread) -> str:

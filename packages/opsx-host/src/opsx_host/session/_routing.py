@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 
 from opsx_host.ledger import Dispatch, Routed, WorkItem
-from opsx_host.picking import Pick, Picker
+from opsx_host.picking import Evidence, Pick, Picker
 from opsx_host.session._desk import Desk
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects
 from opsx_host.session.events import Prompt, ToolResult
-from opsx_routing import CRITICS, StallWatch, classify, may_switch
+from opsx_host.workflow import Terms, loops_of
+from opsx_routing import CRITICS, Agent, StallWatch, classify, loops, may_switch
 from opsx_routing.cards import request_of
 
 _STALLED = "stalled"
@@ -36,6 +37,18 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
         if thread.stall.stalled and not before.stalled:
             _record(thread, thread.item, thread.name, _STALLED, "", thread.model or "")
     yield from ()
+
+
+def pick_for(thread: Thread, picker: Picker, agent: Agent, terms: Terms) -> Pick | None:
+    """Pick for one of the four agents, by its card and by what has failed on its change."""
+    item = WorkItem(thread.desk.bench.project_id, terms.item)
+    evidence = Evidence(strikes(thread, item, agent), has_stalled(thread.desk, item, agent))
+    return picker.agent(agent, terms.kind, evidence)
+
+
+def strikes(thread: Thread, item: WorkItem, agent: Agent) -> int:
+    """Count the rejections in a row in an agent's loop."""
+    return loops_of(thread.desk.bench, item)[loops.LOOP_OF[agent]].strikes
 
 
 def has_stalled(desk: Desk, item: WorkItem, agent: str) -> bool:

@@ -10,7 +10,7 @@ from opsx_host.openspec import Change
 from opsx_host.picking import Pick
 from opsx_host.session._desk import Desk
 from opsx_host.workflow import Gate, Snapshot, Terms
-from opsx_routing import AGENTS, Agent, StallWatch, work_kind
+from opsx_routing import AGENTS, Agent, StallWatch, Tier, work_kind
 from opsx_routing.cache import Watch
 
 
@@ -47,6 +47,11 @@ class Thread:
     model: str | None = None
     #: What opsx put it on.
     pick: Pick | None = None
+    #: Whether a main session has handed out work since it last looked for a plan to go back to.
+    may_return: bool = False
+    waiting_since: float | None = None
+    #: For a reviewer: the floor when it was dispatched.
+    floor: Tier | None = None
     running: bool = False
     #: Whether its last request failed.
     failed: bool = False
@@ -150,6 +155,18 @@ class Thread:
         if self._session_gate and self.desk.bench.change(self.change):
             self._session_gate = None
         return [gate, self._session_gate] if self._session_gate else [gate]
+
+    @property
+    def seat(self) -> str:
+        """Its name in a selection."""
+        return self.name if self.parent else "@default"
+
+    def is_on_its_pick(self, model: str | None) -> bool:
+        """Say whether opsx, rather than the user, put the main session on a model."""
+        return model is not None and model in (
+            self.pick and self.pick.model,
+            self.desk.memory.moved_to,
+        )
 
     def take_news(self) -> str:
         """Return what its model has yet to be told, and forget it."""

@@ -76,6 +76,20 @@ class Allow:
     usd: float | None
     tokens: int | None
     metered: bool
+    #: Whether to ask, with a `Recheck`, before omp gets an error.
+    holds_errors: bool = False
+
+
+@attrs.frozen
+class Wait:
+    """Hold the request this long, then send fresh facts and ask again."""
+
+    seconds: float
+
+
+@attrs.frozen
+class Retry:
+    """Send the request that failed again."""
 
 
 @attrs.frozen
@@ -169,6 +183,8 @@ Effect = (
     | Tell
     | Halt
     | Allow
+    | Wait
+    | Retry
     | Booked
     | Assign
     | Quiet

@@ -30,6 +30,8 @@ class Memory:
     #: A hash of the state that the main session was last told.
     told: str = ""
     band: Band | None = None
+    #: The model to which opsx last moved the main session in want of its plan.
+    moved_to: str | None = None
     #: What `/opsx resume` put before the conversation. It stays as it was then.
     pack: str = ""
 
@@ -153,10 +155,10 @@ class Used:
 
 @attrs.frozen
 class Prefixes:
-    """Hashes of the session's last two requests, after a `Fetch`."""
+    """Hashes of the session's last two turns, after a `Fetch`. `None` is one not understood."""
 
-    before: Prefix
-    after: Prefix
+    before: Prefix | None
+    after: Prefix | None
 
 
 @attrs.frozen
@@ -228,6 +230,16 @@ class Response:
     model: str
     error: str | None = None
     status: int | None = None
+    #: omp's classification of the error, and the seconds after which the provider said to retry.
+    flags: tuple[str, ...] = ()
+    retry_after: float | None = None
+
+
+@attrs.frozen
+class Recheck:
+    """A request to `model` has failed, and is held back from omp until the effects decide."""
+
+    model: str
 
 
 @attrs.frozen
@@ -288,6 +300,7 @@ Event = (
     | Used
     | Prefixes
     | Response
+    | Recheck
     | Delegation
     | ToolCall
     | ToolResult

@@ -7,13 +7,18 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Agent } from "@oh-my-pi/pi-agent-core";
 import type { AssistantMessage, AssistantMessageEventStream } from "@oh-my-pi/pi-ai";
 import type { AgentSession, ModelRegistry } from "@oh-my-pi/pi-coding-agent";
+import { withRetries } from "./retries";
 
 export type Source = "turn" | "advisor" | "compaction" | "side";
+
+type Retrier = (error: AssistantMessage, signal?: AbortSignal) => Promise<boolean>;
 
 export interface CallListener {
   /** Rejects to stop a call that is neither a turn nor part of a compaction under way. */
   permit(model: string): Promise<void>;
   answered(message: AssistantMessage, source: Source): void;
+  /** If errors are to be held back from omp: waits, and says whether to send the turn again. */
+  retrier(): Retrier | undefined;
 }
 
 interface Caller {
@@ -38,13 +43,13 @@ export class Calls {
   readonly #early: AssistantMessage[] = [];
   #main: Caller | undefined;
 
-  /** The first two arguments are prototypes. */
+  /** `registries` is a prototype. */
   constructor(
-    streams: AssistantMessageEventStream,
+    private readonly newStream: () => AssistantMessageEventStream,
     registries: ModelRegistry,
     log: (error: unknown) => void,
   ) {
-    wrap(streams, "push", (call, _stream, [event]) => {
+    wrap(Object.getPrototypeOf(newStream()), "push", (call, _stream, [event]) => {
       try {
         if (event.type === "done" || event.type === "error")
           this.#report(event.message ?? event.error);
@@ -54,6 +59,11 @@ export class Calls {
       return call();
     });
     wrap(registries, "resolver", (call, _registry, [model]) => this.#gated(call(), model));
+  }
+
+  /** Whether the running code is making a session's turn, and not a call on the side. */
+  get inTurn(): boolean {
+    return this.#context.getStore()?.source === "turn";
   }
 
   /** Report a session's calls. The first session also gets those that belong to none. */
@@ -68,9 +78,14 @@ export class Calls {
     this.#runAs(caller, session, "prompt");
     this.#runAs(caller, session.agent, "prompt", "continue");
     this.#runAs(turn, session.agent, "getApiKey");
-    wrap(session.agent, "streamFn", (call, _agent, [_model, _context, options]) =>
-      this.#context.run({ ...turn, left: !options?.signal?.aborted }, call),
-    );
+    wrap(session.agent, "streamFn", (call, _agent, [_model, _context, options]) => {
+      const signal = options?.signal;
+      const send = () => this.#context.run({ ...turn, left: !signal?.aborted }, call);
+      const retries = listener.retrier();
+      return retries
+        ? withRetries(this.newStream(), send, (error) => retries(error, signal))
+        : send();
+    });
   }
 
   #runAs<T extends object>(caller: Caller, target: T, ...names: (keyof T)[]): void {

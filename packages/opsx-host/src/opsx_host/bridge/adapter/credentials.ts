@@ -34,6 +34,15 @@ export class Credentials {
     return origin === "oauth" || rotates ? undefined : this.#auth.keys.peek(provider);
   }
 
+  /** Whether a provider's calls go out under a login. A stored one loses to any explicit key. */
+  async usesLogin(provider: string): Promise<boolean> {
+    if (this.#auth.keys.source(provider)?.kind === "oauth") return true;
+    // Only Anthropic's login tokens can also be given in the place of a key.
+    if (!provider.includes("anthropic")) return false;
+    const key = await this.#auth.keys.peek(provider).catch(() => undefined);
+    return Boolean(key?.includes("sk-ant-oat"));
+  }
+
   /** Every key and token that omp holds for these providers, or has stored. */
   async secrets(providers: string[]): Promise<string[]> {
     const peeked = providers.map((name) => this.#auth.keys.peek(name).catch(() => undefined));

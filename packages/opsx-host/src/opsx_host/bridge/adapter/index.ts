@@ -3,7 +3,7 @@
 
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { AssistantMessageEventStream } from "@oh-my-pi/pi-ai";
+import type { AssistantMessage, AssistantMessageEventStream } from "@oh-my-pi/pi-ai";
 import type {
   AgentSession,
   AuthStorage,
@@ -12,6 +12,7 @@ import type {
   Settings,
 } from "@oh-my-pi/pi-coding-agent";
 import { Credentials } from "./credentials";
+import { classification, type RetryHint } from "./errors";
 
 export type Model = NonNullable<ExtensionContext["model"]>;
 
@@ -42,6 +43,7 @@ export interface HostModules {
   ai: { createAssistantMessageEventStream(): AssistantMessageEventStream };
   utils: { getAgentDbPath(): string };
   registry(): Promise<Registry183>;
+  retryAfter(): Promise<{ extractProviderRetryHint: RetryHint }>;
 }
 
 interface Auth183 {
@@ -60,14 +62,19 @@ export class Adapter {
     readonly roleIds: readonly string[],
     readonly agentDb: string,
     private readonly registry: Registry183 | undefined,
+    private readonly retryAfter: HostModules["retryAfter"],
   ) {}
 
-  static async create(pi: ExtensionAPI, { roles, utils, registry }: HostModules): Promise<Adapter> {
+  static async create(
+    pi: ExtensionAPI,
+    { roles, utils, registry, retryAfter }: HostModules,
+  ): Promise<Adapter> {
     return new Adapter(
       pi.pi,
       roles.CHAT_MODEL_ROLE_IDS ?? roles.MODEL_ROLE_IDS,
       utils.getAgentDbPath(),
       "clearOverride" in pi.pi.Settings.prototype ? undefined : await registry(),
+      retryAfter,
     );
   }
 
@@ -115,7 +122,7 @@ export class Adapter {
    * Run a gate before each of a session's requests. A `context` hook would do, but omp copies the
    * whole transcript for it every time.
    */
-  beforeEachRequest(ctx: ExtensionContext, gate: () => Promise<void>): boolean {
+  beforeEachRequest(ctx: ExtensionContext, gate: (signal?: AbortSignal) => Promise<void>): boolean {
     return Boolean(this.agent(ctx)?.session?.agent.addBeforeModelCallHook?.(gate));
   }
 
@@ -158,6 +165,17 @@ export class Adapter {
   async account(ctx: ExtensionContext, provider: string) {
     const session = this.agent(ctx)?.session?.sessionId ?? ctx.sessionManager.getSessionId();
     return new Credentials(ctx.modelRegistry.authStorage).account(provider, session);
+  }
+
+  /** Those of the providers whose calls go out under an OAuth login. */
+  async loggedIn(ctx: ExtensionContext, providers: string[]): Promise<string[]> {
+    const credentials = new Credentials(ctx.modelRegistry.authStorage);
+    const found = await Promise.all(providers.map((name) => credentials.usesLogin(name)));
+    return providers.filter((_name, place) => found[place]);
+  }
+
+  async classify(message: AssistantMessage) {
+    return classification(message, (await this.retryAfter()).extractProviderRetryHint);
   }
 
   secrets(ctx: ExtensionContext): Promise<string[]> {
