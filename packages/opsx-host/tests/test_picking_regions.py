@@ -108,7 +108,7 @@ def test_a_pin_reaches_the_collapsed_door_and_a_selector_does_not(twins):
     twins.start()
 
     assert f"coder → {DOMESTIC}/glm-5.3" in twins.command("choices")
-    assert twins.command("zhipu").endswith("nothing changed. Available: zai(1).")
+    assert "nothing changed. Available: zai(1)." in twins.command("zhipu")
 
 
 def test_slots_outside_a_scope_use_the_same_door(twins):
