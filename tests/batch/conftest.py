@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from opsx_host.cli import main
 from opsx_host.ledger import Scope, open_ledger
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 
 class Project:
@@ -55,7 +55,7 @@ class Project:
         return [row["state"] for row in self.json("batch", "status", **options)["batches"]]
 
     def events(self, kind):
-        with closing(open_ledger(Places.outside_omp(Path.cwd(), {}), {})) as ledger:
+        with closing(open_ledger(Paths.outside_omp(Path.cwd(), {}), {})) as ledger:
             return [event for event in ledger.export(Scope()) if isinstance(event, kind)]
 
     @property

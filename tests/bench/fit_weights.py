@@ -58,8 +58,8 @@ def incidence(prompts, names):
     cells = [
         (row, column[clue]) for row, has in enumerate(prompts) for clue in has if clue in column
     ]
-    places = tuple(np.array(sorted(cells)).T)
-    return sparse.csr_array((np.ones(len(cells)), places), shape=(len(prompts), len(names)))
+    paths = tuple(np.array(sorted(cells)).T)
+    return sparse.csr_array((np.ones(len(cells)), paths), shape=(len(prompts), len(names)))
 
 
 def fit(prompts, labels, names):

@@ -17,7 +17,7 @@ import pytest
 
 from harness.spending import fill, spending
 from opsx_host.ledger import Cost, Dimension, Scope, WorkItem, cost_report, open_ledger, open_steady
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Voice
 from opsx_render.costs import cost_csv, cost_json, cost_text
 
@@ -27,13 +27,13 @@ USE = """
 import os, sys
 from pathlib import Path
 from opsx_host.ledger import *
-from opsx_host.places import Places
-places, item = Places(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
-steady = open_steady(places, {}, print)
+from opsx_host.paths import Paths
+paths, item = Paths(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
+steady = open_steady(paths, {}, print)
 for _ in range(500):
     steady.append([Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)])
     steady.standing(item)
-ledger = open_ledger(places, {})
+ledger = open_ledger(paths, {})
 for by in ("change", "model", "agent", "day"):
     cost_report(ledger, Scope(project="bench"), by)
 with open(os.devnull, "w") as out:
@@ -48,19 +48,19 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def grown(tmp_path_factory):
     """A ledger of a million events, and the peak megabytes at a tenth of that and at the end."""
     folder = tmp_path_factory.mktemp("ledger")
-    places, events, peaks = Places(folder, folder, folder), spending(PROJECT), []
+    paths, events, peaks = Paths(folder, folder, folder), spending(PROJECT), []
     for count in (100_000, 900_000):
-        with closing(open_ledger(places, ENV)) as ledger:
+        with closing(open_ledger(paths, ENV)) as ledger:
             fill(ledger, events, count)
         peaks.append(int(subprocess.check_output([sys.executable, "-c", USE, folder])) / 1024)
-    yield places, peaks
-    places.ledger.unlink()
+    yield paths, peaks
+    paths.ledger.unlink()
 
 
 def test_memory_is_flat_from_a_hundred_thousand_events_to_a_million(grown, capsys):
-    places, (small, large) = grown
+    paths, (small, large) = grown
     with capsys.disabled():
-        size = places.ledger.stat().st_size / 1e6
+        size = paths.ledger.stat().st_size / 1e6
         print(f"\nledger: peak {small:.0f} MB, then {large:.0f} MB; file {size:.0f} MB")
     assert large <= small * 1.15
 

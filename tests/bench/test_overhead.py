@@ -139,9 +139,9 @@ def test_the_sidecars_memory_is_flat_over_10_000_events(tmp_path, capsys):
             return int(status.partition("VmRSS:")[2].split()[0]) / 1024
 
         sidecar.stdout.readline()
-        places = {"cwd": str(tmp_path), "agent_dir": str(tmp_path), "agent_db": "agent.db"}
+        paths = {"cwd": str(tmp_path), "agent_dir": str(tmp_path), "agent_db": "agent.db"}
         facts = {"type": "facts", "models": [{"provider": "plan", "id": "gemini-3.8-flash"}]}
-        feed(("main", event) for event in ({"type": "open", **places}, facts, {"type": "start"}))
+        feed(("main", event) for event in ({"type": "open", **paths}, facts, {"type": "start"}))
         events = itertools.chain.from_iterable(map(run_of, itertools.count()))
         sizes = [feed(itertools.islice(events, 10_000)) for _ in range(3)]
 

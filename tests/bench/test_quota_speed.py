@@ -12,7 +12,7 @@ import pytest
 
 from harness.spending import START, STEP, fill, spending
 from opsx_host.ledger import Reading, WindowReading, open_ledger
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 OPSX = Path(sys.executable).with_name("opsx")
 PERIODS = {"5h": 18_000, "7d": 604_800}
@@ -33,9 +33,9 @@ def readings(records, start, end):
 @pytest.mark.parametrize("events", [3_000, 1_000_000])
 def test_quota_and_status_take_at_most_two_seconds(tmp_path, events, capsys):
     env = {"PATH": str(tmp_path), "PI_CODING_AGENT_DIR": str(tmp_path), "OPSX_PROJECT": "bench"}
-    places, end = Places.outside_omp(tmp_path, env), int(time.time())
+    paths, end = Paths.outside_omp(tmp_path, env), int(time.time())
     shift = end - events * STEP - START
-    with closing(open_ledger(places, env)) as ledger:
+    with closing(open_ledger(paths, env)) as ledger:
         fill(ledger, (attrs.evolve(e, at=e.at + shift) for e in spending("bench")), events)
         fill(ledger, readings(ledger.quota, START + shift, end), events)
     for number in range(events // 1000 - 3, events // 1000 + 2):
@@ -52,7 +52,7 @@ def test_quota_and_status_take_at_most_two_seconds(tmp_path, events, capsys):
             done = subprocess.run(words, cwd=tmp_path, env=env, check=True, capture_output=True)
             times.append(time.perf_counter() - began)
         best[command], data[command] = min(times), done.stdout
-    places.ledger.unlink()
+    paths.ledger.unlink()
 
     with capsys.disabled():
         print(f"\n{events:,} events:", ", ".join(f"{c} {t:.2f} s" for c, t in best.items()))

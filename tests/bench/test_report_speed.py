@@ -11,7 +11,7 @@ import pytest
 
 from harness.spending import fill, spending
 from opsx_host.ledger import Scope, open_ledger
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 OPSX = Path(sys.executable).with_name("opsx")
 
@@ -21,12 +21,12 @@ def million(tmp_path_factory):
     """Where to run the command, with what environment, and how many calls it should find."""
     folder = tmp_path_factory.mktemp("report")
     env = {"PATH": os.defpath, "PI_CODING_AGENT_DIR": str(folder), "OPSX_PROJECT": "bench"}
-    places = Places.outside_omp(folder, env)
-    with closing(open_ledger(places, env)) as ledger:
+    paths = Paths.outside_omp(folder, env)
+    with closing(open_ledger(paths, env)) as ledger:
         fill(ledger, spending("bench"), 1_000_000)
         calls = ledger.totals(Scope())[()].calls
     yield folder, env, calls
-    places.ledger.unlink()
+    paths.ledger.unlink()
 
 
 @pytest.mark.parametrize("options", ["", "--all", "--since=2026-01-01"])

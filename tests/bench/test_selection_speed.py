@@ -15,8 +15,8 @@ import pytest
 from harness import limit, omp_catalogue
 from opsx_catalog import read_models, read_usage
 from opsx_catalog._names import _parse_own_name
-from opsx_host.picking import Conditions, Market, Picker, Setup, select_all
-from opsx_host.places import Places
+from opsx_host.paths import Paths
+from opsx_host.picking import AvailableModels, Conditions, Picker, Settings, select_all
 
 RUNS = 25
 OPSX_YML = """\
@@ -40,19 +40,19 @@ def test_a_full_selection_from_raw_rows(size, most_ms, tmp_path, capsys):
         for provider in ("anthropic", "cursor", "openai-codex", "zai")
     ]
     (tmp_path / "opsx.yml").write_text(OPSX_YML)
-    places = Places(tmp_path, tmp_path, tmp_path / "agent.db")
+    paths = Paths(tmp_path, tmp_path, tmp_path / "agent.db")
 
     def timed(setup, models):
         start = time.process_time()
         conditions = Conditions(models=models(), now=time.time(), reports=read_usage(reports))
-        selection = select_all(Picker(Market(setup, conditions)))
+        selection = select_all(Picker(AvailableModels(setup, conditions)))
         seconds = time.process_time() - start
         assert len(selection.seats) == 8
         return seconds * 1e3
 
     first, again, known = [], [], read_models(rows)
     for _ in range(RUNS):
-        setup = Setup.load(places, catalogue)
+        setup = Settings.load(paths, catalogue)
         _parse_own_name.cache_clear()
         gc.collect()
         first.append(timed(setup, lambda: read_models(rows)))

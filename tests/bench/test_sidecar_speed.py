@@ -44,8 +44,8 @@ def opening(folder: Path) -> bytes:
         for provider in PROVIDERS
         for row in catalogue[provider].values()
     ]
-    places = {"cwd": str(folder), "agent_dir": str(folder), "agent_db": str(folder / "agent.db")}
-    events = [{"type": "open", **places}, {"type": "facts", "models": rows}, {"type": "start"}]
+    paths = {"cwd": str(folder), "agent_dir": str(folder), "agent_db": str(folder / "agent.db")}
+    events = [{"type": "open", **paths}, {"type": "facts", "models": rows}, {"type": "start"}]
     lines = (json.dumps({"id": n, "session": "s", "event": e}) for n, e in enumerate(events, 1))
     return "".join(f"{line}\n" for line in lines).encode()
 

@@ -229,7 +229,7 @@ def test_when_the_sidecar_stays_down_each_thread_spends_its_last_allowance_and_h
 
 def test_costs_that_the_release_left_waiting_are_delivered_and_a_bad_one_costs_no_other(planned):
     world = add_change(planned)
-    places = {"cwd": str(world.project), "agent_dir": str(world.agent_dir), "agent_db": "agent.db"}
+    paths = {"cwd": str(world.project), "agent_dir": str(world.agent_dir), "agent_db": "agent.db"}
     use = {"at": time.time(), "provider": "metered", "model": "m", "input": 10, "source": "turn"}
     uses = [
         {**use, "id": "null", "usd": 1, "cache_read": None},
@@ -237,8 +237,8 @@ def test_costs_that_the_release_left_waiting_are_delivered_and_a_bad_one_costs_n
         {**use, "id": "good", "usd": 2, "cache_read": 0, "account": "unknown"},
     ]
     letters = [
-        ["main", {"type": "open", **places, "parent": None, "agent": None, "card": ""}],
-        ["sub", {"type": "open", **places, "parent": "main", "card": f"change: {NAME}"}],
+        ["main", {"type": "open", **paths, "parent": None, "agent": None, "card": ""}],
+        ["sub", {"type": "open", **paths, "parent": "main", "card": f"change: {NAME}"}],
         ["sub", {"type": "used", "uses": uses}],
     ]
     (world.agent_dir / "opsx" / "unsent").mkdir()

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from harness.postgres import Postgres
 from opsx_host.cli import main
 from opsx_host.ledger import Cost, WorkItem, open_ledger, open_steady
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Voice
 
 
@@ -23,21 +23,21 @@ class Machine:
     noon = 1_798_200_000.0
 
     def __init__(self, root, url, server):
-        self.places = Places(root / "project", root / "agent", root / "agent" / "agent.db")
-        self.places.cwd.mkdir(parents=True)
+        self.paths = Paths(root / "project", root / "agent", root / "agent" / "agent.db")
+        self.paths.cwd.mkdir(parents=True)
         self.env = {"OPSX_PROJECT": "project", **({"OPSX_LEDGER_URL": url} if url else {})}
         self.url, self.server = url, server
         self.stores, self.troubles = [], []
 
     def open(self):
-        self.stores.append(open_ledger(self.places, self.env))
+        self.stores.append(open_ledger(self.paths, self.env))
         return self.stores[-1]
 
     def steady(self):
         def note(notice):
             self.troubles.append(Voice().tell(notice))
 
-        self.stores.append(open_steady(self.places, self.env, note))
+        self.stores.append(open_steady(self.paths, self.env, note))
         return self.stores[-1]
 
     def cost(self, value=100, **fields):
@@ -51,13 +51,13 @@ class Machine:
         """Reach behind the port, as another program would."""
         if self.url:
             return self.server.sql(statement, self.url)
-        with closing(sqlite3.connect(self.places.ledger, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(self.paths.ledger, isolation_level=None)) as connection:
             return connection.execute(statement).fetchall()
 
     def opsx(self, *args, **options):
-        env = {**self.env, "PI_CODING_AGENT_DIR": str(self.places.agent_dir)}
+        env = {**self.env, "PI_CODING_AGENT_DIR": str(self.paths.agent_dir)}
         with pytest.MonkeyPatch.context() as patch:
-            patch.chdir(self.places.cwd)
+            patch.chdir(self.paths.cwd)
             arguments = [str(arg) for arg in args]
             return CliRunner().invoke(main, arguments, env=env, catch_exceptions=False, **options)
 

@@ -43,7 +43,7 @@ def test_reading_an_empty_ledger_answers_and_creates_nothing(machine, store):
     assert list(store.export(Scope())) == []
     store.release("thread")
 
-    assert not machine.places.agent_dir.exists()
+    assert not machine.paths.agent_dir.exists()
     if machine.url:
         assert machine.sql("SELECT * FROM pg_tables WHERE tablename LIKE 'opsx%'") == []
 

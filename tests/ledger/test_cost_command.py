@@ -193,7 +193,7 @@ def test_an_empty_ledger_is_no_error_but_bad_usage_is(local):
         result = local.opsx("cost", "--since", day)
         assert (result.exit_code, "is not a day" in result.stderr) == (2, True)
     assert local.opsx("cost", "--csv", "--json").exit_code == 2
-    assert not local.places.agent_dir.exists()
+    assert not local.paths.agent_dir.exists()
 
 
 @pytest.mark.parametrize(

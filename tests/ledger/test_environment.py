@@ -20,9 +20,9 @@ print("dotenv" in sys.modules, file=sys.stderr)
 
 def run(machine, **variables):
     """Returns the projects that `opsx cost` shows, and whether it loaded the parser."""
-    env = {**os.environ, "PI_CODING_AGENT_DIR": str(machine.places.agent_dir), **variables}
+    env = {**os.environ, "PI_CODING_AGENT_DIR": str(machine.paths.agent_dir), **variables}
     command = [sys.executable, "-c", RUN]
-    done = subprocess.run(command, cwd=machine.places.cwd, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=machine.paths.cwd, env=env, capture_output=True, text=True)
     assert done.stderr in ("True\n", "False\n")
     return [row["name"] for row in json.loads(done.stdout)["rows"]], done.stderr == "True\n"
 
@@ -30,15 +30,15 @@ def run(machine, **variables):
 @pytest.fixture
 def files(local, tmp_path):
     """The files by the name of a project that has spend, the strongest first."""
-    folders = {"agent": local.places.agent_dir, "omp": tmp_path / ".omp", "home": tmp_path}
+    folders = {"agent": local.paths.agent_dir, "omp": tmp_path / ".omp", "home": tmp_path}
     (tmp_path / ".omp").mkdir()
-    names = ["real", *folders, str(local.places.cwd)]
+    names = ["real", *folders, str(local.paths.cwd)]
     local.open().append(local.cost(item=WorkItem(name, "c")) for name in names)
     return {name: folder / ".env" for name, folder in folders.items()}
 
 
 def test_the_environment_wins_then_each_file_in_turn_and_never_the_projects(local, files):
-    (local.places.cwd / ".env").write_text("OPSX_PROJECT=real\n")
+    (local.paths.cwd / ".env").write_text("OPSX_PROJECT=real\n")
     for name, path in files.items():
         path.write_text(f"OPSX_PROJECT={name}#remark\n")
 
@@ -46,7 +46,7 @@ def test_the_environment_wins_then_each_file_in_turn_and_never_the_projects(loca
     for name, path in files.items():
         assert run(local, OPSX_PROJECT="") == ([name], True)
         path.write_text("EDITOR=vi\n")
-    assert run(local) == ([str(local.places.cwd)], False)
+    assert run(local) == ([str(local.paths.cwd)], False)
 
 
 def test_what_cannot_be_read_costs_only_itself(local, files):

@@ -20,13 +20,13 @@ from opsx_render import Voice, checkup_text
 
 
 def doctor(machine):
-    check = check_ledger(machine.places, machine.env)
+    check = check_ledger(machine.paths, machine.env)
     return check.status, checkup_text(Voice(), [check])
 
 
 def test_doctor_passes_a_missing_ledger_and_a_sound_one(machine):
     assert doctor(machine)[0] == "ok"
-    assert not machine.places.agent_dir.exists()
+    assert not machine.paths.agent_dir.exists()
     machine.open().append([machine.cost()])
     status, text = doctor(machine)
     assert (status, "calls recorded: 1" in text, PASSWORD in text) == ("ok", True, False)
@@ -58,7 +58,7 @@ def test_a_newer_ledger_is_refused_even_by_a_store_that_is_already_open(machine)
 def test_a_damaged_file_is_never_overwritten(local, spoil):
     local.open().append([local.cost()])
     local.close()
-    local.places.ledger.write_bytes(spoilt := spoil(local.places.ledger.read_bytes()))
+    local.paths.ledger.write_bytes(spoilt := spoil(local.paths.ledger.read_bytes()))
 
     with pytest.raises(LedgerError, match="is damaged"):
         local.open().append([local.cost()])
@@ -66,23 +66,23 @@ def test_a_damaged_file_is_never_overwritten(local, spoil):
     assert "is damaged" in local.troubles[0]
     assert "is damaged" in doctor(local)[1]
     local.close()
-    assert local.places.ledger.read_bytes() == spoilt
+    assert local.paths.ledger.read_bytes() == spoilt
 
 
 def test_another_programs_database_is_left_alone(local):
-    local.places.ledger.parent.mkdir(parents=True)
+    local.paths.ledger.parent.mkdir(parents=True)
     local.sql("CREATE TABLE recipes (name)")
-    before = local.places.ledger.read_bytes()
+    before = local.paths.ledger.read_bytes()
 
     with pytest.raises(LedgerError, match="not an opsx ledger"):
         local.open().append([local.cost()])
-    assert local.places.ledger.read_bytes() == before
+    assert local.paths.ledger.read_bytes() == before
 
 
 def test_a_locked_ledger_can_be_read_but_says_so_on_writing(local):
-    store = SqlStore(Sqlite(local.places.ledger, wait=0.05))
+    store = SqlStore(Sqlite(local.paths.ledger, wait=0.05))
     store.append([local.cost()])
-    with closing(store), closing(sqlite3.connect(local.places.ledger)) as other:
+    with closing(store), closing(sqlite3.connect(local.paths.ledger)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert store.totals(Scope())[()].calls == 1
         with pytest.raises(LedgerError, match="locked"):
@@ -104,32 +104,32 @@ READ_ONLY = """
 import os, sys, time
 from pathlib import Path
 from opsx_host.ledger import *
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Voice
 say, item = Voice().tell, WorkItem("project", "add-login")
-places = Places(*[Path(sys.argv[1])] * 3)
+paths = Paths(*[Path(sys.argv[1])] * 3)
 def cost():
     return [Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)]
-store = open_ledger(places, os.environ)
+store = open_ledger(paths, os.environ)
 store.append(cost())
 store.close()
 str(LedgerError("ledger.full", place=""))
 if os.geteuid() == 0:  # root may write anything
-    for path in (places.agent_dir, *places.agent_dir.rglob("*")):
+    for path in (paths.agent_dir, *paths.agent_dir.rglob("*")):
         os.chown(path, 65534, 65534)
     os.setuid(65534)
-places.ledger.chmod(0o444)
-store = open_ledger(places, os.environ)
+paths.ledger.chmod(0o444)
+store = open_ledger(paths, os.environ)
 print(store.standing(item).spent.calls)
 try:
     store.append(cost())
 except LedgerError as error:
     print(error.notice.key)
-steady = open_steady(places, os.environ, lambda notice: None)
+steady = open_steady(paths, os.environ, lambda notice: None)
 steady.append(cost())
-print(steady.standing(item).spent.calls, open_ledger(places, os.environ).waiting)
-print(check_ledger(places, os.environ).status)
-for path in places.ledger.parent.glob("ledger.db*"):
+print(steady.standing(item).spent.calls, open_ledger(paths, os.environ).waiting)
+print(check_ledger(paths, os.environ).status)
+for path in paths.ledger.parent.glob("ledger.db*"):
     path.chmod(0o644)
 while steady.in_outage:
     time.sleep(0.05)
@@ -176,7 +176,7 @@ def test_the_password_is_never_shown_or_stored(make_machine, postgres, url):
     assert result.exit_code == 1
     assert ["OPSX_LEDGER_URL" in text for text in texts] == [True] * 3
     assert "hunter2" not in "".join([*texts, *traceback.format_exception(raised.value)])
-    files = [path for path in machine.places.agent_dir.rglob("*") if path.is_file()]
+    files = [path for path in machine.paths.agent_dir.rglob("*") if path.is_file()]
     assert files and not [path for path in files if b"hunter2" in path.read_bytes()]
 
 
@@ -191,8 +191,8 @@ def test_a_missing_driver_names_the_extra(local, monkeypatch):
 
 def test_the_ledger_of_format_1_still_opens_and_takes_events(local):
     fixtures = Path(__file__).with_name("fixtures")
-    local.places.ledger.parent.mkdir(parents=True)
-    shutil.copy(fixtures / "ledger-1.db", local.places.ledger)
+    local.paths.ledger.parent.mkdir(parents=True)
+    shutil.copy(fixtures / "ledger-1.db", local.paths.ledger)
 
     assert local.opsx("ledger", "export").stdout == (fixtures / "export-1.jsonl").read_text()
     store = local.open()

@@ -94,7 +94,7 @@ def test_an_import_reaches_the_same_sums_whatever_the_clocks_and_batches(
 
 def test_a_spool_keeps_a_move_and_the_ledger_applies_it(machine):
     machine.open().append([machine.cost(1, thread="t")])
-    with closing(Spool(spool_files(machine.places, machine.env)[0])) as spool:
+    with closing(Spool(spool_files(machine.paths, machine.env)[0])) as spool:
         spool.put([encode(machine.cost(2, thread="t")), encode(move(machine))])
         assert [spool.standing(item).spent.billed for item in (machine.item, TARGET)] == [3, 0]
 

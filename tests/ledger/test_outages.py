@@ -45,7 +45,7 @@ def standby(machine):
 
 @contextmanager
 def locked(machine):
-    with closing(sqlite3.connect(machine.places.ledger)) as other:
+    with closing(sqlite3.connect(machine.paths.ledger)) as other:
         other.execute("BEGIN EXCLUSIVE")
         yield
 
@@ -169,7 +169,7 @@ def test_a_crash_between_delivery_and_its_record_doubles_nothing(shared, monkeyp
 
 
 def test_a_spool_that_cannot_be_written_gives_way_to_a_temporary_one(local):
-    blocker = local.places.ledger.parent
+    blocker = local.paths.ledger.parent
     blocker.parent.mkdir()
     blocker.write_text("a file where the folder belongs")
     for spent in (100, 200):
@@ -187,7 +187,7 @@ def test_a_spool_that_cannot_be_written_gives_way_to_a_temporary_one(local):
 def test_the_known_balance_moves_with_the_spool_when_that_is_locked_too(local):
     store = local.steady()
     store.append([local.cost(), cap := local.event(Cap, money=1)])
-    spool = local.places.ledger.with_name("spool") / "local.db"
+    spool = local.paths.ledger.with_name("spool") / "local.db"
     with locked(local), closing(sqlite3.connect(spool)) as other:
         other.execute("BEGIN EXCLUSIVE")
         store.append([local.cost()])
@@ -198,23 +198,23 @@ def test_the_known_balance_moves_with_the_spool_when_that_is_locked_too(local):
 
 
 def test_with_no_folder_at_all_spend_is_kept_in_memory_with_a_warning(local):
-    local.places.agent_dir.write_text("not a folder")
+    local.paths.agent_dir.write_text("not a folder")
     shutil.rmtree(tempfile.gettempdir())
     store = local.steady()
     store.append([local.cost()])
 
     assert store.standing(local.item).spent.billed == 100
     assert ["only in memory" in text for text in local.troubles] == [False, True]
-    local.places.agent_dir.unlink()
+    local.paths.agent_dir.unlink()
     local.until(lambda: not store.in_outage)
     assert local.open().standing(local.item).spent.billed == 100
 
 
 def test_a_temporary_folder_that_others_could_write_is_not_trusted(local):
-    local.places.agent_dir.write_text("not a folder")
+    local.paths.agent_dir.write_text("not a folder")
     local.steady().append([local.cost()])
     local.close()
-    local.places.agent_dir.unlink()
+    local.paths.agent_dir.unlink()
     (spare,) = Path(tempfile.gettempdir()).iterdir()
 
     spare.chmod(0o777)
@@ -224,12 +224,12 @@ def test_a_temporary_folder_that_others_could_write_is_not_trusted(local):
 
 
 def test_a_damaged_file_that_is_moved_away_makes_room_for_a_new_ledger(local):
-    local.places.ledger.parent.mkdir(parents=True)
-    local.places.ledger.write_bytes(b"rubbish" * 1000)
+    local.paths.ledger.parent.mkdir(parents=True)
+    local.paths.ledger.write_bytes(b"rubbish" * 1000)
     store = local.steady()
     store.append([local.cost()])
 
-    moved = local.places.ledger.rename(local.places.cwd / "damaged")
+    moved = local.paths.ledger.rename(local.paths.cwd / "damaged")
 
     local.until(lambda: not store.in_outage)
     assert local.sql("SELECT COUNT(*) FROM opsx_events") == [(1,)]
@@ -243,10 +243,10 @@ def test_events_for_a_mistyped_url_go_to_no_other_ledger_until_asked(shared):
     shared.env["OPSX_LEDGER_URL"] = shared.url
 
     assert shared.open().totals(Scope()) == {}
-    assert check_ledger(shared.places, shared.env).finding.key == "ledger.stranded"
+    assert check_ledger(shared.paths, shared.env).finding.key == "ledger.stranded"
     assert shared.opsx("ledger", "deliver").stdout == "Events delivered: 1.\n"
     assert shared.open().totals(Scope())[()].calls == 1
-    assert check_ledger(shared.places, shared.env).status == "ok"
+    assert check_ledger(shared.paths, shared.env).status == "ok"
 
 
 def test_an_impossible_event_is_reported_and_costs_no_other(local):
@@ -256,10 +256,10 @@ def test_an_impossible_event_is_reported_and_costs_no_other(local):
 
 def test_opening_touches_nothing_and_loads_no_driver(local):
     script = """
-import sys, threading, pathlib, opsx_host.ledger, opsx_host.places
-places = opsx_host.places.Places(*[pathlib.Path("agent")] * 3)
-opsx_host.ledger.open_steady(places, {"OPSX_LEDGER_URL": "postgresql://127.0.0.1/x"}, print).close()
+import sys, threading, pathlib, opsx_host.ledger, opsx_host.paths
+paths = opsx_host.paths.Paths(*[pathlib.Path("agent")] * 3)
+opsx_host.ledger.open_steady(paths, {"OPSX_LEDGER_URL": "postgresql://127.0.0.1/x"}, print).close()
 print("psycopg" in sys.modules, threading.active_count())
 """
-    said = subprocess.check_output([sys.executable, "-c", script], cwd=local.places.cwd, text=True)
-    assert (said, list(local.places.cwd.iterdir())) == ("False 1\n", [])
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=local.paths.cwd, text=True)
+    assert (said, list(local.paths.cwd.iterdir())) == ("False 1\n", [])

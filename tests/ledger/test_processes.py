@@ -15,8 +15,8 @@ PRELUDE = """
 import itertools, json, os, sys, time
 from pathlib import Path
 from opsx_host.ledger import *
-from opsx_host.places import Places
-places, name = Places(*[Path(sys.argv[1])] * 3), sys.argv[2]
+from opsx_host.paths import Paths
+paths, name = Paths(*[Path(sys.argv[1])] * 3), sys.argv[2]
 item, capped = WorkItem("project", "add-login"), WorkItem("project", "capped")
 def cost(id, item=item, value=1, thread=""):
     fields = {"provider": "p", "model": "m", "billing": "payg", "value": value}
@@ -27,7 +27,7 @@ def say(*words):
 CAP = 1000
 # Spends inside its slices, so that what is spent and held together can never pass the cap.
 WRITER = f"""
-store = open_ledger(places, os.environ)
+store = open_ledger(paths, os.environ)
 for n in itertools.count():
     store.append([cost(f"{{name}}-{{n}}"), cost(f"replayed-{{n}}")])
     say("stored", f"{{name}}-{{n}}")
@@ -40,14 +40,14 @@ for n in itertools.count():
     say("committed", it.spent.billed + it.held)
 """
 SIDECAR = """
-store = open_steady(places, os.environ, lambda notice: None)
+store = open_steady(paths, os.environ, lambda notice: None)
 for n in itertools.count():
     store.append([cost(f"{name}-{n}")])
     say("stored", f"{name}-{n}", store.in_outage)
     time.sleep(0.01)
 """
 DISPATCHER = """
-store = open_ledger(places, os.environ)
+store = open_ledger(paths, os.environ)
 say("ready")
 sys.stdin.readline()
 def size(it):
@@ -65,7 +65,7 @@ class Crowd:
     def start(self, script, name):
         with (self.folder / name).open("wb") as out:
             self.started[name] = subprocess.Popen(
-                [sys.executable, "-c", PRELUDE + script, self.machine.places.agent_dir, name],
+                [sys.executable, "-c", PRELUDE + script, self.machine.paths.agent_dir, name],
                 env={**os.environ, **self.machine.env},
                 stdin=subprocess.PIPE,
                 stdout=out,

@@ -20,8 +20,8 @@ def commit(cwd, message="work"):
 
 @pytest.fixture
 def repo(local):
-    git(local.places.cwd, "init", "-q", "-b", "main")
-    return local.places.cwd
+    git(local.paths.cwd, "init", "-q", "-b", "main")
+    return local.paths.cwd
 
 
 def test_clones_worktrees_and_subfolders_share_the_first_commit(repo, tmp_path):
@@ -34,12 +34,12 @@ def test_clones_worktrees_and_subfolders_share_the_first_commit(repo, tmp_path):
     git(repo, "worktree", "add", "-q", tmp_path / "tree")
     (repo / "src").mkdir()
 
-    places = (repo, repo / "src", tmp_path / "clone", tmp_path / "tree")
-    assert {project_id(place) for place in places} == {first}
+    paths = (repo, repo / "src", tmp_path / "clone", tmp_path / "tree")
+    assert {project_id(place) for place in paths} == {first}
 
 
 def test_without_git_it_is_the_path_and_the_environment_overrides_all(local, monkeypatch):
-    cwd = local.places.cwd
+    cwd = local.paths.cwd
     assert project_id(cwd) == str(cwd)
     monkeypatch.setenv("PATH", "")
     assert project_id(cwd) == str(cwd)
@@ -49,7 +49,7 @@ def test_without_git_it_is_the_path_and_the_environment_overrides_all(local, mon
 
 @pytest.mark.parametrize("mark", ["changes/x", "specs/x", "config.yaml", "config.yml"])
 def test_without_git_every_subfolder_of_an_openspec_project_has_its_name(local, mark):
-    root = local.places.cwd
+    root = local.paths.cwd
     (root / "src" / "deep").mkdir(parents=True)
     (root / "src" / "openspec").mkdir()
     (root / "src" / "openspec" / "specs").touch()
@@ -60,17 +60,17 @@ def test_without_git_every_subfolder_of_an_openspec_project_has_its_name(local, 
 
 
 def test_spend_under_a_subfolders_path_joins_the_project_and_follows_it_into_git(machine):
-    top, root = machine.places, machine.places.cwd
+    top, root = machine.paths, machine.paths.cwd
     del machine.env["OPSX_PROJECT"]
     (root / "src").mkdir()
     (root / "openspec" / "changes").mkdir(parents=True)
     machine.open().append([machine.cost(item=WorkItem(str(root / "src"), "c"))])
 
-    machine.places = attrs.evolve(top, cwd=root / "src")
+    machine.paths = attrs.evolve(top, cwd=root / "src")
     assert machine.open().standing(WorkItem(str(root), "c")).spent.calls == 1
 
     git(root, "init", "-q")
-    first, machine.places = commit(root), top
+    first, machine.paths = commit(root), top
     assert machine.open().standing(WorkItem(first, "c")).spent.calls == 1
 
 
@@ -84,7 +84,7 @@ def test_a_slow_walk_is_remembered(repo, monkeypatch):
 
 
 def test_spend_from_before_the_first_commit_stays_with_the_project(machine, make_machine):
-    cwd = machine.places.cwd
+    cwd = machine.paths.cwd
     del machine.env["OPSX_PROJECT"]
     git(cwd, "init", "-q")
     before, running = WorkItem(project_id(cwd), "c"), machine.steady()
@@ -117,7 +117,7 @@ def test_shallow_clones_go_by_their_origin_and_a_full_clone_adopts_their_spend(
 
     (name,) = {project_id(clone) for clone in clones}
     assert name == "origin:example.com/team/shop"
-    assert check_ledger(attrs.evolve(shared.places, cwd=clones[0]), shared.env).status == "warn"
+    assert check_ledger(attrs.evolve(shared.paths, cwd=clones[0]), shared.env).status == "warn"
     shared.open().append([shared.cost(item=WorkItem(name, "c"))])
-    shared.places = attrs.evolve(shared.places, cwd=repo)
+    shared.paths = attrs.evolve(shared.paths, cwd=repo)
     assert shared.open().standing(WorkItem(first, "c")).spent.calls == 1

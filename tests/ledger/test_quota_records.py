@@ -16,7 +16,7 @@ def reading(records, at, provider="p"):
 def test_a_period_comes_with_its_neighbours_and_nothing_of_another_machine(machine, tmp_path):
     store, noon = machine.steady(), machine.noon
     ledger = machine.open()
-    elsewhere = attrs.evolve(machine.places, agent_dir=tmp_path / "elsewhere")
+    elsewhere = attrs.evolve(machine.paths, agent_dir=tmp_path / "elsewhere")
     theirs = QuotaRecords(elsewhere, lambda query: query(ledger))
     ours = [reading(store.quota, noon + step) for step in range(6)]
     store.append([*ours, reading(store.quota, noon + 2, "q"), reading(theirs, noon + 2.5, "p")])

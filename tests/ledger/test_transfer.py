@@ -76,7 +76,7 @@ def test_a_bad_file_is_located_and_imports_nothing(local, data, message):
     result = load(local, data)
 
     assert (result.exit_code, message in result.stderr) == (1, True), result.stderr
-    assert not local.places.ledger.exists()
+    assert not local.paths.ledger.exists()
 
 
 def test_a_part_of_an_export_is_imported_only_when_asked(local):
@@ -103,5 +103,5 @@ def test_export_can_keep_to_this_project_and_overwrites_nothing(local):
     local.open().append([local.cost(), local.cost(item=WorkItem("other", "x"))])
 
     assert local.opsx("ledger", "export", "--here").stdout.endswith('{"events":1}\n')
-    assert "exists" in local.opsx("ledger", "export", local.places.ledger).stderr
+    assert "exists" in local.opsx("ledger", "export", local.paths.ledger).stderr
     assert local.opsx("ledger", "export").stdout.endswith('{"events":2}\n')

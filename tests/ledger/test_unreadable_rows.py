@@ -65,7 +65,7 @@ def test_every_read_skips_it_and_the_sidecar_warns_once_without_an_outage(filled
 def test_doctor_names_the_row_and_its_field(filled, id, body, field):
     spoil(filled, [id], json.dumps(body))
 
-    check = check_ledger(filled.places, filled.env)
+    check = check_ledger(filled.paths, filled.env)
 
     assert check.status == "warn"
     finding = Voice().tell(check.finding)
@@ -108,7 +108,7 @@ def test_a_bad_cost_beside_a_good_one_leaves_the_good_one_booked(machine):
 
 
 def test_an_unreadable_event_in_the_spool_holds_up_no_other(machine):
-    file = spool_files(machine.places, machine.env)[0]
+    file = spool_files(machine.paths, machine.env)[0]
     with closing(Spool(file)) as spool:
         spool.put([encode(machine.cost(id="bad")), encode(machine.cost(7))])
     with closing(sqlite3.connect(file, isolation_level=None)) as connection:
@@ -118,4 +118,4 @@ def test_an_unreadable_event_in_the_spool_holds_up_no_other(machine):
     assert (store.standing(machine.item).spent.billed, store.in_outage) == (7, False)
     assert ["event bad" in text for text in machine.troubles] == [True]
     assert machine.open().waiting == 0
-    assert "event bad" in Voice().tell(check_ledger(machine.places, machine.env).finding)
+    assert "event bad" in Voice().tell(check_ledger(machine.paths, machine.env).finding)

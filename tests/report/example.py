@@ -8,9 +8,9 @@ from pathlib import Path
 
 from opsx_config import Config
 from opsx_host.ledger import Cap, Cost, Event, Opened, Scope, Verdict, WorkItem, open_ledger
-from opsx_host.places import Places
-from opsx_host.workflow import Bench
-from opsx_host.workflow.insight import page_of
+from opsx_host.paths import Paths
+from opsx_host.reports import page_of
+from opsx_host.workflow import Workspace
 from opsx_render import Language, Voice
 from opsx_render.report import page_html
 
@@ -88,8 +88,8 @@ def write_report(folder: Path, events: Iterable[Event], language: Language = "en
     cwd, file = folder / PROJECT, folder / "report.html"
     cwd.mkdir(parents=True)
     made, voice = (START + timedelta(33)).timestamp(), Voice(language)
-    with closing(open_ledger(Places(cwd, folder, folder), {"OPSX_PROJECT": PROJECT})) as ledger:
+    with closing(open_ledger(Paths(cwd, folder, folder), {"OPSX_PROJECT": PROJECT})) as ledger:
         ledger.append(events)
-        bench = Bench(ledger, PROJECT, cwd, Config(), voice, lambda: made)
-        file.write_text(page_html(voice, page_of(bench, Scope(project=PROJECT))), "utf-8")
+        workspace = Workspace(ledger, PROJECT, cwd, Config(), voice, lambda: made)
+        file.write_text(page_html(voice, page_of(workspace, Scope(project=PROJECT))), "utf-8")
     return file

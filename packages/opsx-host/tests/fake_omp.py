@@ -197,7 +197,7 @@ class Omp:
     def _new_plugin(self):
         if hasattr(self, "plugin"):
             self.plugin.close()
-        return Plugin(lambda: self.now, lambda places, _: open_ledger(places, {}))
+        return Plugin(lambda: self.now, lambda paths, _: open_ledger(paths, {}))
 
     def _introduce(self, session):
         if session in self._strangers:

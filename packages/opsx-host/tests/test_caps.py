@@ -31,7 +31,7 @@ def failing(host, caplog):
 
     def new_plugin():
         host.plugin.close()
-        return Plugin(lambda: host.now, lambda places, _: Flaky(open_ledger(places, {}), failing))
+        return Plugin(lambda: host.now, lambda paths, _: Flaky(open_ledger(paths, {}), failing))
 
     host._new_plugin = new_plugin
     host.plugin = new_plugin()

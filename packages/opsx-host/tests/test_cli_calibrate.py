@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from opsx_host.ledger import Cost, Dispatch, Routed, Verdict, WorkItem, open_ledger, project_id
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 DOLLAR = 10**9
 
@@ -52,7 +52,7 @@ class History:
                         break
 
     def save(self):
-        with closing(open_ledger(Places.outside_omp(self.host.cwd, os.environ), {})) as ledger:
+        with closing(open_ledger(Paths.outside_omp(self.host.cwd, os.environ), {})) as ledger:
             ledger.append(self.events)
 
 

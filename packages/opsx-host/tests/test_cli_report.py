@@ -8,22 +8,22 @@ from datetime import datetime
 import pytest
 
 from opsx_host.ledger import Cap, Cost, Opened, Resolved, Verdict, WorkItem, open_ledger, project_id
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 DOLLAR = 10**9
 
 
 @pytest.fixture
-def places(host):
-    return Places.outside_omp(host.cwd, os.environ)
+def paths(host):
+    return Paths.outside_omp(host.cwd, os.environ)
 
 
 @pytest.fixture
-def record(places):
+def record(paths):
     def add(kind, change, /, day="2026-03-10", project=None, **fields):
-        item = WorkItem(project or project_id(places.cwd), change)
+        item = WorkItem(project or project_id(paths.cwd), change)
         event = kind(at=datetime.fromisoformat(f"{day} 12:00").timestamp(), item=item, **fields)
-        with closing(open_ledger(places, {})) as ledger:
+        with closing(open_ledger(paths, {})) as ledger:
             ledger.append([event])
 
     return add
@@ -171,11 +171,11 @@ def test_a_report_is_replaced_through_its_link_and_stays_private(host, opsx):
 
 
 @pytest.mark.parametrize("way", ["itself", "wal", "symlink", "hardlink"])
-def test_the_ledger_is_never_overwritten(host, places, spend, read, opsx, way):
+def test_the_ledger_is_never_overwritten(host, paths, spend, read, opsx, way):
     spend("a", 1)
-    (host.cwd / "symlink").symlink_to(places.ledger)
-    (host.cwd / "hardlink").hardlink_to(places.ledger)
-    target = {"itself": places.ledger, "wal": f"{places.ledger}-wal"}.get(way, way)
+    (host.cwd / "symlink").symlink_to(paths.ledger)
+    (host.cwd / "hardlink").hardlink_to(paths.ledger)
+    target = {"itself": paths.ledger, "wal": f"{paths.ledger}-wal"}.get(way, way)
 
     result = opsx("report", "--output", target)
 

@@ -6,7 +6,7 @@ import attrs
 import pytest
 
 from opsx_host.ledger import Collected, Submitted, WorkItem, open_ledger, project_id
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_host.session import Plugin, effects, events
 from opsx_routing.cache import Prefix
 
@@ -19,7 +19,7 @@ def budget(host):
 
 def book(host, kind, change="add-login", **fields):
     item = WorkItem(project_id(host.cwd), change)
-    with closing(open_ledger(Places(host.cwd, host.agent_dir, host.agent_db), {})) as ledger:
+    with closing(open_ledger(Paths(host.cwd, host.agent_dir, host.agent_db), {})) as ledger:
         ledger.append([kind(at=host.now, item=item, attempt="one", **fields)])
 
 
@@ -217,7 +217,7 @@ def test_a_turn_is_one_reading_and_one_write_even_with_a_batch(host, begin):
             calls.append(name)
             return getattr(self.store, name)
 
-    host.plugin = Plugin(lambda: host.now, lambda places, _: Counted(open_ledger(places, {})))
+    host.plugin = Plugin(lambda: host.now, lambda paths, _: Counted(open_ledger(paths, {})))
     begin(metered=True)
     submit(host, 1)
     [coder] = host.dispatch("coder")

@@ -18,7 +18,7 @@ TABLES = {
     for path in (RENDER / "messages").glob("*.toml")
 }
 KEYS = {f"{topic}.{name}" for topic, table in TABLES.items() for name in table}
-SPEAKERS = {"say", "Notice", "Refusal", "Misuse"}
+SPEAKERS = {"say", "Notice", "UserError", "UsageError"}
 FILE_TYPES = {"csv", "db", "html", "j2", "json", "jsonl", "md", "toml", "ts", "yaml", "yml"}
 
 

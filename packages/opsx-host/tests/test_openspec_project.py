@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.openspec import (
     Progress,
     Project,
@@ -73,7 +73,7 @@ def test_archived_changes_stray_files_and_lone_scratchpads_are_no_changes(projec
 @pytest.mark.parametrize("name", ["", "..", "../x", "a/b", "a\\b", "archive", "x" * 300, "a\0"])
 def test_a_name_that_leads_elsewhere_is_refused(project, name):
     assert not is_change_name(name)
-    with pytest.raises(Refusal, match="cannot name a change"):
+    with pytest.raises(UserError, match="cannot name a change"):
         project.change(name)
 
 

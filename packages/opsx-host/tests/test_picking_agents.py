@@ -3,8 +3,8 @@
 import pytest
 
 from opsx_catalog import read_models, read_usage
-from opsx_host.picking import Conditions, Market, Picker, Setup, select_all
-from opsx_host.places import Places
+from opsx_host.paths import Paths
+from opsx_host.picking import AvailableModels, Conditions, Picker, Settings, select_all
 from opsx_routing import Outages
 
 TOP, HIGH, MID, LOW = (
@@ -14,10 +14,10 @@ TOP, HIGH, MID, LOW = (
 
 def picker_under(host, text="", **conditions):
     host.opsx_yml(text)
-    setup = Setup.load(Places(host.cwd, host.agent_dir, host.agent_db), host.models)
+    setup = Settings.load(Paths(host.cwd, host.agent_dir, host.agent_db), host.models)
     models, reports = read_models(host.rows()), read_usage(host.reports())
     facts = Conditions(models=models, reports=reports, now=host.now, **conditions)
-    return Picker(Market(setup, facts))
+    return Picker(AvailableModels(setup, facts))
 
 
 def warnings(picker):

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from opsx_host.ledger import Reading, Scope, open_ledger
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_host.session import events
 from opsx_render._voice import columns
 
@@ -55,8 +55,8 @@ class Plan:
         self.host.send(events.Used((use,)))
 
     def stored(self):
-        places = Places(self.host.cwd, self.host.agent_dir, self.host.agent_db)
-        with closing(open_ledger(places, {})) as ledger:
+        paths = Paths(self.host.cwd, self.host.agent_dir, self.host.agent_db)
+        with closing(open_ledger(paths, {})) as ledger:
             return ledger.history(Scope(), Reading)
 
     def file(self):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.openspec import Entry, NewEntry, Project, keeps_everything
 
 RELEASED = (Path(__file__).parent / "fixtures" / "scratchpad-0.1.md").read_text("utf-8")
@@ -195,7 +195,7 @@ def test_append_only_means_every_line_in_order(after, kept):
 def test_a_bad_entry_is_refused_and_changes_nothing(pad, arguments, message):
     save(pad, RELEASED)
 
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         pad.append(**{"zone": "facts", "author": "coder", "text": "x", **arguments})
 
     assert pad.read() == RELEASED
@@ -210,7 +210,7 @@ def test_a_bad_entry_is_refused_and_changes_nothing(pad, arguments, message):
 def test_a_file_that_cannot_take_an_entry_is_left_as_it_is(pad, content, message):
     pad.path.write_bytes(content)
 
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         pad.append("facts", "coder", "x")
 
     assert pad.path.read_bytes() == content
@@ -219,7 +219,7 @@ def test_a_file_that_cannot_take_an_entry_is_left_as_it_is(pad, content, message
 def test_entries_added_together_go_to_their_zones_or_none_does(pad):
     save(pad, RELEASED)
     new = [NewEntry(zone, "coder", "x") for zone in ("open-issues", "facts", "facts")]
-    with pytest.raises(Refusal, match="no entry F9"):
+    with pytest.raises(UserError, match="no entry F9"):
         pad.extend(lambda _: [*new, NewEntry("facts", "coder", "x", "F9", "a.py")])
     assert pad.read() == RELEASED
 
@@ -231,7 +231,7 @@ def test_entries_added_together_go_to_their_zones_or_none_does(pad):
 def test_appending_never_creates_a_change(tmp_path):
     change = Project(tmp_path).change("ghost")
 
-    with pytest.raises(Refusal, match="openspec new change ghost"):
+    with pytest.raises(UserError, match="openspec new change ghost"):
         change.scratchpad.append("facts", "planner", "x")
 
     assert not change.path.exists()
@@ -242,7 +242,7 @@ def test_a_link_out_of_the_project_is_neither_read_nor_written(pad, tmp_path):
     outside.write_text("- private\n")
     pad.path.symlink_to(outside)
 
-    with pytest.raises(Refusal, match="outside the project"):
+    with pytest.raises(UserError, match="outside the project"):
         pad.append("facts", "coder", "x")
 
     assert (pad.read(), outside.read_text()) == ("", "- private\n")

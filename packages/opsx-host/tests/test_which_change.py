@@ -115,16 +115,16 @@ def test_a_restart_keeps_a_subagent_on_the_change_that_its_context_named(host, b
     assert billed(host, "--change", "other") == 1
 
 
-@pytest.mark.parametrize("places", [("apps/web", "apps/api"), ("", "web"), ("web", "")])
-def test_changes_of_one_name_in_two_folders_share_nothing(host, begin, enter, places):
-    enter(places[0])
+@pytest.mark.parametrize("paths", [("apps/web", "apps/api"), ("", "web"), ("web", "")])
+def test_changes_of_one_name_in_two_folders_share_nothing(host, begin, enter, paths):
+    enter(paths[0])
     begin(metered=True)
     host.opsx("budget set --usd 9")
     host.request(usd=2)
     for _ in range(3):
         host.review("revise", P0)
 
-    enter(places[1])
+    enter(paths[1])
     host.change()
     host.start("new")
     [coder] = host.dispatch("coder", "change: add-login")
@@ -133,7 +133,7 @@ def test_changes_of_one_name_in_two_folders_share_nothing(host, begin, enter, pl
     assert "It loses orders" not in host.briefs[0]
     assert (status(host)["budget"]["cap_usd"], host.items) == (25, [])
     assert (billed(host, "--change", "add-login"), billed(host)) == (1, 3)
-    enter(places[0])
+    enter(paths[0])
     assert (status(host)["budget"]["billed_usd"], status(host)["budget"]["cap_usd"]) == (2, 9)
     assert [item["change"] for item in host.items] == ["add-login"]
 

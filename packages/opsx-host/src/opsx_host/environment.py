@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from opsx_host.places import Places, omp_folder
+from opsx_host.paths import Paths, omp_folder
 
 _NAME = re.compile(r"\b(?:OPSX_|PG)\w+", re.ASCII)
 _QUOTED = re.compile(r"""[^=]*=\s*["']""")
@@ -17,7 +17,7 @@ def fill_environment() -> None:
 
     The first file to give a value wins, as in omp. A project's `.env` is never read.
     """
-    agent_dir = Places.outside_omp(Path.cwd(), os.environ).agent_dir
+    agent_dir = Paths.outside_omp(Path.cwd(), os.environ).agent_dir
     for folder in (agent_dir, omp_folder(os.environ), Path.home()):
         text = _read(folder / ".env")
         if unset := {name for name in _NAME.findall(text) if not os.environ.get(name)}:

@@ -3,7 +3,7 @@
 from opsx_render import Notice, Voice
 
 
-class Refusal(Exception):
+class UserError(Exception):
     """Something that the user can put right."""
 
     def __init__(self, key: str, /, **fields: object) -> None:
@@ -13,5 +13,5 @@ class Refusal(Exception):
         return Voice().tell(self.notice)
 
 
-class Misuse(Refusal):
+class UsageError(UserError):
     """A command that was given wrong arguments."""

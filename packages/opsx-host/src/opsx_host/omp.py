@@ -4,13 +4,13 @@ import json
 import shutil
 import subprocess
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_render import Notice
 
 _PATIENCE_SECONDS = 120
 
 
-class OmpError(Refusal):
+class OmpError(UserError):
     """omp is missing, or one of its commands failed."""
 
     def __init__(self, problem: Notice, fix: Notice) -> None:

@@ -1,7 +1,7 @@
 """A work item's budget, as a state machine: `open`, `warning`, `paused`.
 
 The state is a function of what has been spent, so a pause outlives any restart and ends when the
-cap is raised. Money is in billionths of a dollar.
+cap is raised.
 
 - A money cap stops only billed requests. The token cap stops all.
 - Everyone pauses at the cap. Coder and planner pause earlier, short of the review reserve.
@@ -12,7 +12,7 @@ cap is raised. Money is in billionths of a dollar.
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NewType
 
 import attrs
 
@@ -21,15 +21,17 @@ Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "h
 
 TOKEN_BOUNDS: tuple[Bound, ...] = ("tokens", "tokens_reserve")
 
+#: An amount in billionths of a dollar, so that sums are exact.
+Money = NewType("Money", int)
 NANO = 10**9
 
 # A slice is this part of what nobody holds, so some is always left for the next thread.
 _SLICE_DIVISOR = 4
 
 
-def nano(usd: Decimal | float) -> int:
+def nano(usd: Decimal | float) -> Money:
     """Convert dollars."""
-    return round(Decimal(str(usd)) * NANO)
+    return Money(round(Decimal(str(usd)) * NANO))
 
 
 @attrs.frozen(kw_only=True)

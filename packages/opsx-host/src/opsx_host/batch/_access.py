@@ -13,7 +13,7 @@ from types import ModuleType
 import attrs
 
 from opsx_host.batch.port import Unavailable, Unconfirmed
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_render import Notice
 
 RETRIES = 4
@@ -42,9 +42,9 @@ class Access:
         variable = key_variable(self.name)
         key = self.env.get(variable, "").strip()
         if not key:
-            raise Refusal("batch.no_key", variable=variable)
+            raise UserError("batch.no_key", variable=variable)
         if not re.fullmatch(r"[!-~]+", key):
-            raise Refusal("batch.bad_key", variable=variable)
+            raise UserError("batch.bad_key", variable=variable)
         return key
 
     @property
@@ -52,7 +52,7 @@ class Access:
         """The API's address."""
         url = self.env.get(self._url_variable, "").strip() or self.default_url
         if not _URL.fullmatch(url):
-            raise Refusal("batch.bad_url", variable=self._url_variable)
+            raise UserError("batch.bad_url", variable=self._url_variable)
         return url
 
     @property
@@ -66,7 +66,7 @@ class Access:
         try:
             return importlib.import_module(self.name)
         except ImportError:
-            raise Refusal("batch.no_sdk", package=self.name, python=sys.executable) from None
+            raise UserError("batch.no_sdk", package=self.name, python=sys.executable) from None
 
     def hide(self, text: str) -> str:
         """Take the key out of a text from the provider."""
@@ -77,11 +77,11 @@ class Access:
         """Turn what goes wrong in a call that is safe to repeat into a refusal."""
         try:
             yield
-        except Refusal:
+        except UserError:
             raise
         # The SDKs let a broken download or a body of the wrong shape raise anything.
         except Exception as error:
-            kind = Refusal if self._status(error) not in (None, 429) else Unavailable
+            kind = UserError if self._status(error) not in (None, 429) else Unavailable
             raise kind("batch.problem", problem=self._problem(error)) from None
 
     def create_once(self, create: Callable[[], str]) -> str:
@@ -102,7 +102,7 @@ class Access:
                     time.sleep(_pause(error, tries))
                     tries += 1
                 elif status or type(error.__cause__).__name__ in _NEVER_SENT:
-                    raise Refusal("batch.not_created", problem=problem) from None
+                    raise UserError("batch.not_created", problem=problem) from None
                 else:
                     raise Unconfirmed("batch.problem", problem=problem) from None
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Collected, Submitted
-from opsx_host.workflow import Bench
+from opsx_host.workflow import Workspace
 
 _SHORTEST_ID = 4
 
@@ -44,11 +44,11 @@ class Batch:
         return sum(len(part.jobs) for part in self.parts)
 
 
-def batches(bench: Bench) -> list[Batch]:
+def batches(workspace: Workspace) -> list[Batch]:
     """List the batches that exist or may exist, oldest first."""
     parts: defaultdict[str, dict[str, Submitted]] = defaultdict(dict)
     closings: dict[str, Collected] = {}
-    for event in bench.store.history(bench.scope(), Submitted, Collected):
+    for event in workspace.store.history(workspace.scope(), Submitted, Collected):
         if isinstance(event, Submitted):
             known = parts[event.attempt or event.batch]
             if event.batch or event.item.name not in known:
@@ -61,34 +61,34 @@ def batches(bench: Bench) -> list[Batch]:
     return [batch for batch in found if batch.confirmed or not batch.closed]
 
 
-def find(bench: Bench, id: str) -> Batch:
+def find(workspace: Workspace, id: str) -> Batch:
     """Return the batch that has this id, or the only one whose id starts or ends so."""
-    wanted, known = id.strip(), batches(bench)
+    wanted, known = id.strip(), batches(workspace)
     found = [batch for batch in known if wanted in (batch.id, batch.head.attempt)]
     if not found and len(wanted) >= _SHORTEST_ID:
         found = [b for b in known if b.id.startswith(wanted) or b.id.endswith(wanted)]
     if len(found) != 1:
-        raise Refusal("batch.no_batch", id=id)
+        raise UserError("batch.no_batch", id=id)
     return found[0]
 
 
-def confirm(bench: Bench, batch: Batch, id: str) -> Batch:
+def confirm(workspace: Workspace, batch: Batch, id: str) -> Batch:
     """Save the id that the provider gave an attempt."""
     parts = tuple(attrs.evolve(part, id=f"{part.id}:sent", batch=id) for part in batch.parts)
-    bench.store.append(parts)
+    workspace.store.append(parts)
     return Batch(parts)
 
 
-def drop(bench: Bench, batch: Batch) -> Batch:
+def drop(workspace: Workspace, batch: Batch) -> Batch:
     """Stop counting a batch against budgets."""
     head = batch.head
     event = Collected(
         id=f"batch:{head.attempt or head.batch}:dropped",
-        at=bench.clock(),
+        at=workspace.clock(),
         item=head.item,
         batch=head.batch,
         attempt=head.attempt,
         dropped=True,
     )
-    bench.store.append([event])
+    workspace.store.append([event])
     return Batch(batch.parts, event)

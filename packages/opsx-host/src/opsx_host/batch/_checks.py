@@ -4,45 +4,47 @@ from collections.abc import Sequence
 
 from opsx_host.batch._book import Batch
 from opsx_host.batch._reviews import verdict_id
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Submitted, Verdict
-from opsx_host.workflow import Bench, limits_of
+from opsx_host.workflow import Workspace, limits_of
 from opsx_render import Notice
 from opsx_render.costs import count, money
 
 
-def check_part(bench: Bench, part: Submitted, others: Sequence[Batch], *, again: bool) -> None:
+def check_part(
+    workspace: Workspace, part: Submitted, others: Sequence[Batch], *, again: bool
+) -> None:
     """Refuse work that was paid for already, unless it is wanted `again`, or that passes a cap."""
     if not again:
-        _check_repeat(bench, part, others)
-    _check_budget(bench, part, others)
+        _check_repeat(workspace, part, others)
+    _check_budget(workspace, part, others)
 
 
-def _check_repeat(bench: Bench, part: Submitted, others: Sequence[Batch]) -> None:
+def _check_repeat(workspace: Workspace, part: Submitted, others: Sequence[Batch]) -> None:
     for batch in reversed(others):
         for earlier in batch.parts:
             if (earlier.purpose, earlier.digest) != (part.purpose, part.digest):
                 continue
             what = part.item.name if part.purpose == "review" else Notice("batch.this_file")
             if not batch.confirmed:
-                raise Refusal("batch.repeat_unconfirmed", what=what, id=batch.id)
+                raise UserError("batch.repeat_unconfirmed", what=what, id=batch.id)
             if not batch.closed:
-                raise Refusal("batch.repeat_outstanding", what=what, id=batch.id)
-            if _was_answered(bench, batch, earlier):
-                raise Refusal("batch.repeat_collected", what=what, id=batch.id)
+                raise UserError("batch.repeat_outstanding", what=what, id=batch.id)
+            if _was_answered(workspace, batch, earlier):
+                raise UserError("batch.repeat_collected", what=what, id=batch.id)
 
 
-def _was_answered(bench: Bench, batch: Batch, part: Submitted) -> bool:
+def _was_answered(workspace: Workspace, batch: Batch, part: Submitted) -> bool:
     if part.purpose == "prompts":
         return bool(batch.closed and batch.closed.succeeded)
     ids = {verdict_id(part.provider, part.batch, job) for job, _ in part.jobs}
-    verdicts = bench.store.history(bench.scope(part.item), Verdict)
+    verdicts = workspace.store.history(workspace.scope(part.item), Verdict)
     return any(verdict.id in ids and verdict.outcome != "unreadable" for verdict in verdicts)
 
 
-def _check_budget(bench: Bench, part: Submitted, others: Sequence[Batch]) -> None:
-    item, standing = part.item, bench.store.standing(part.item)
-    limits = limits_of(bench.config, item, standing.cap)
+def _check_budget(workspace: Workspace, part: Submitted, others: Sequence[Batch]) -> None:
+    item, standing = part.item, workspace.store.standing(part.item)
+    limits = limits_of(workspace.config, item, standing.cap)
     # Batches outside any change share one cap for as long as they are outstanding.
     waiting = [
         other
@@ -58,7 +60,7 @@ def _check_budget(bench: Bench, part: Submitted, others: Sequence[Batch]) -> Non
         ("tokens", count, limits.tokens, standing.spent.tokens, held_tokens, part.tokens),
     ):
         if cap is not None and spent + promised + wanted > cap:
-            raise Refusal(
+            raise UserError(
                 f"batch.over_{unit}",
                 item=item.change or Notice("batch.this_file"),
                 wanted=word(wanted),

@@ -12,8 +12,8 @@ from opsx_host.batch._anthropic import Anthropic
 from opsx_host.batch._openai import OpenAI
 from opsx_host.batch._prices import Rates
 from opsx_host.batch.port import Provider
-from opsx_host.errors import Misuse, Refusal
-from opsx_host.picking import Market, Picker
+from opsx_host.errors import UsageError, UserError
+from opsx_host.picking import AvailableModels, Picker
 from opsx_render import Notice
 from opsx_routing import Effort, clamp_effort, is_below
 
@@ -40,7 +40,7 @@ class Choice:
     def check_output(self, tokens: int) -> None:
         """Refuse more output than the model can write. A vendor says so only when a batch ends."""
         if self.output_limit and tokens > self.output_limit:
-            raise Misuse(
+            raise UsageError(
                 "batch.over_output_limit",
                 wanted=f"{tokens:,}",
                 model=self.id,
@@ -64,14 +64,14 @@ def provider_name(named: str | None, model: str | None, env: Mapping[str, str]) 
             return str(found)
     keyed = [name for name in PROVIDERS if env.get(key_variable(name), "").strip()]
     if not keyed:
-        raise Refusal("batch.no_keys", variables=[key_variable(name) for name in PROVIDERS])
+        raise UserError("batch.no_keys", variables=[key_variable(name) for name in PROVIDERS])
     if len(keyed) > 1:
-        raise Misuse("batch.which_provider", providers=keyed)
+        raise UsageError("batch.which_provider", providers=keyed)
     return keyed[0]
 
 
 def choose(
-    market: Market,
+    available: AvailableModels,
     provider: str,
     *,
     review: bool,
@@ -80,23 +80,23 @@ def choose(
     price: str | None = None,
 ) -> Choice:
     """Choose from one provider's market: the critic's model, or the `default` role's."""
-    picker = Picker(market)
+    picker = Picker(available)
     pick = picker.agent("proposal-reviewer") if review else picker.role("default")
     if model:
         name = f"{provider}/{model.lower().removeprefix(f'{provider}/')}"
     elif pick:
         name = pick.model
     else:
-        raise Refusal("batch.no_model", provider=provider)
-    rated = market.rated.get(name)
+        raise UserError("batch.no_model", provider=provider)
+    rated = available.rated.get(name)
     if not rated:
         id = re.sub(rf"(?i)^{provider}/", "", model or "")
         if price:
             # A model that the catalogue lacks is taken for a new one, which has `max`.
             return Choice(id=id, rates=_rates(price), effort=effort or ("max" if review else None))
-        known = [entry.model.id for entry in market.rated.values()]
+        known = [entry.model.id for entry in available.rated.values()]
         close = difflib.get_close_matches(id, known, cutoff=0)
-        raise Misuse("batch.unknown_model", provider=provider, model=id, close=close)
+        raise UsageError("batch.unknown_model", provider=provider, model=id, close=close)
     row = rated.model
     if review and not effort:
         effort = pick.effort if pick and not model else "max"
@@ -116,5 +116,5 @@ def choose(
 def _rates(text: str) -> Rates:
     prices = [price.strip().removeprefix("$") for price in text.split("/")]
     if not 2 <= len(prices) <= 4 or not all(map(_PRICE.fullmatch, prices)):
-        raise Misuse("batch.bad_price", text=text)
+        raise UsageError("batch.bad_price", text=text)
     return Rates.of(prices)

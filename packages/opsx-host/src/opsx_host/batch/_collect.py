@@ -11,9 +11,9 @@ from opsx_host.batch._follow import Follower, Sighting
 from opsx_host.batch._prices import Rates
 from opsx_host.batch._reviews import AGENT, digest_of, verdict_id
 from opsx_host.batch.port import Answer, Progress, Provider, Status, Usage
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Collected, Cost, Submitted, Verdict
-from opsx_host.workflow import Bench, record_review
+from opsx_host.workflow import Workspace, record_review
 from opsx_render import Notice
 from opsx_render.batch import Harvest, Remark, Result, Review
 from opsx_render.secrets import credentials_in, mask
@@ -29,18 +29,18 @@ def collect_each(
     for it in seen:
         try:
             if not it.progress:
-                raise Refusal("batch.problem", problem=it.problem)
+                raise UserError("batch.problem", problem=it.problem)
             provider = follower.provider(it.batch)
-            done.append((it.batch, collect(follower.bench, provider, it.batch, it.progress)))
-        except Refusal as refusal:
-            problems.append(refusal.notice)
+            done.append((it.batch, collect(follower.workspace, provider, it.batch, it.progress)))
+        except UserError as error:
+            problems.append(error.notice)
     return done, problems
 
 
-def collect(bench: Bench, provider: Provider, batch: Batch, progress: Progress) -> Harvest:
+def collect(workspace: Workspace, provider: Provider, batch: Batch, progress: Progress) -> Harvest:
     """Download and book a batch that is over. It stays outstanding until `close`."""
     if not progress.over:
-        raise Refusal("batch.not_over", id=batch.id)
+        raise UserError("batch.not_over", id=batch.id)
     answers = {answer.id: answer for answer in provider.answers(batch.id)}
     _check_complete(batch, progress, answers)
     status = _UNANSWERED.get(progress.state, "failed")
@@ -49,26 +49,26 @@ def collect(bench: Bench, provider: Provider, batch: Batch, progress: Progress) 
         for part in batch.parts
         for id, _ in part.jobs
     ]
-    now = bench.clock()
+    now = workspace.clock()
     costs = {it.id: _cost(part, it, it.usage, now) for part, it in pairs if it.usage}
-    booked = bench.store.append(costs.values())
+    booked = workspace.store.append(costs.values())
     notices: list[Notice | str] = []
     secrets = credentials_in(os.environ)
     results = [
         attrs.evolve(
             _result(part, answer, costs.get(answer.id), secrets),
-            review=_review(bench, batch, part, answer, notices, secrets),
+            review=_review(workspace, batch, part, answer, notices, secrets),
         )
         for part, answer in pairs
     ]
     return Harvest(batch.id, batch.head.purpose, tuple(results), booked, tuple(notices))
 
 
-def close(bench: Bench, batch: Batch, harvest: Harvest) -> None:
+def close(workspace: Workspace, batch: Batch, harvest: Harvest) -> None:
     """Put on record that a batch's results have reached the user."""
     event = Collected(
         id=f"batch:{batch.head.provider}:{batch.id}:collected",
-        at=bench.clock(),
+        at=workspace.clock(),
         item=batch.head.item,
         batch=batch.id,
         attempt=batch.head.attempt,
@@ -76,15 +76,15 @@ def close(bench: Bench, batch: Batch, harvest: Harvest) -> None:
         failed=len(harvest.results) - harvest.succeeded,
         billed=harvest.billed,
     )
-    bench.store.append([event])
+    workspace.store.append([event])
 
 
 def _check_complete(batch: Batch, progress: Progress, answers: Mapping[str, Answer]) -> None:
     if answers.keys() - {id for part in batch.parts for id, _ in part.jobs}:
-        raise Refusal("batch.foreign", id=batch.id)
+        raise UserError("batch.foreign", id=batch.id)
     found = sum(answer.usage is not None or bool(answer.model) for answer in answers.values())
     if found < progress.succeeded:
-        raise Refusal("batch.incomplete", id=batch.id, found=found, counted=progress.succeeded)
+        raise UserError("batch.incomplete", id=batch.id, found=found, counted=progress.succeeded)
 
 
 def _cost(part: Submitted, answer: Answer, usage: Usage, now: float) -> Cost:
@@ -120,7 +120,7 @@ def _result(part: Submitted, answer: Answer, cost: Cost | None, secrets: Collect
 
 
 def _review(
-    bench: Bench,
+    workspace: Workspace,
     batch: Batch,
     part: Submitted,
     answer: Answer,
@@ -134,10 +134,10 @@ def _review(
     if part.purpose != "review" or answer.status != "ok":
         return None
     id, report = verdict_id(part.provider, part.batch, answer.id), _report(answer.text)
-    if not batch.collected and digest_of(bench, part.item) == part.digest:
+    if not batch.collected and digest_of(workspace, part.item) == part.digest:
         model = f"{part.provider}/{answer.model or part.model}"
         notices += record_review(
-            bench,
+            workspace,
             part.item,
             report,
             id=id,
@@ -147,7 +147,7 @@ def _review(
             model=model,
             secrets=secrets,
         )
-    for verdict in bench.store.history(bench.scope(part.item), Verdict):
+    for verdict in workspace.store.history(workspace.scope(part.item), Verdict):
         if verdict.id == id:
             remarks = tuple(Remark(f.severity, f.message, f.file) for f in verdict.findings)
             return Review(verdict.outcome, verdict.summary, remarks)

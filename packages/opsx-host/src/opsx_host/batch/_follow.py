@@ -7,8 +7,8 @@ import attrs
 
 from opsx_host.batch._book import Batch, batches, confirm
 from opsx_host.batch.port import Progress, Provider, Unavailable
-from opsx_host.errors import Refusal
-from opsx_host.workflow import Bench
+from opsx_host.errors import UserError
+from opsx_host.workflow import Workspace
 from opsx_render import Notice
 from opsx_render.batch import BatchRow
 
@@ -59,7 +59,7 @@ class Sighting:
 class Follower:
     """One project's batches at their providers."""
 
-    bench: Bench
+    workspace: Workspace
     providers: Mapping[str, Provider]
     sleep: Callable[[float], None] = time.sleep
 
@@ -75,10 +75,8 @@ class Follower:
             if not batch.confirmed:
                 batch = self._recovered(batch)
             return Sighting(batch, self.provider(batch).progress(batch.id))
-        except Refusal as refusal:
-            return Sighting(
-                batch, None, self._why(batch, refusal), isinstance(refusal, Unavailable)
-            )
+        except UserError:
+            return Sighting(batch, None, self._why(batch, error), isinstance(error, Unavailable))
 
     def watch(self, sightings: Sequence[Sighting]) -> Iterator[Sequence[Sighting]]:
         """Look again, ever less often, until no batch is running. A short outage is waited out."""
@@ -95,7 +93,7 @@ class Follower:
         """Ask the provider to stop a batch, if it is still running."""
         seen = self.look(batch)
         if not seen.progress:
-            raise Refusal("batch.problem", problem=seen.problem)
+            raise UserError("batch.problem", problem=seen.problem)
         if seen.progress.state != "running":
             return seen
         return Sighting(seen.batch, self.provider(batch).cancel(seen.batch.id))
@@ -103,11 +101,11 @@ class Follower:
     def adopt(self, attempt: Batch, id: str) -> Sighting:
         """Take the user's word that a batch at the provider is the one that an attempt created."""
         if attempt.confirmed:
-            raise Refusal("batch.not_attempt", id=attempt.id)
+            raise UserError("batch.not_attempt", id=attempt.id)
         progress = self.provider(attempt).progress(id)
         if not self._may_be(attempt, progress):
-            raise Refusal("batch.no_match", id=id, attempt=attempt.id)
-        return Sighting(confirm(self.bench, attempt, progress.id), progress)
+            raise UserError("batch.no_match", id=id, attempt=attempt.id)
+        return Sighting(confirm(self.workspace, attempt, progress.id), progress)
 
     def _recovered(self, attempt: Batch) -> Batch:
         recent = self.provider(attempt).recent(attempt.head.at - _SKEW)
@@ -118,26 +116,26 @@ class Follower:
         ]
         # Without a tag, a batch of the same size may be a colleague's, so the user must say.
         if tagged := [progress for progress in alike if progress.tag]:
-            return confirm(self.bench, attempt, tagged[0].id)
+            return confirm(self.workspace, attempt, tagged[0].id)
         if alike:
-            raise Refusal("batch.lookalikes", id=attempt.id, alike=[it.id for it in alike])
-        raise Refusal("batch.not_found", id=attempt.id, provider=attempt.head.provider)
+            raise UserError("batch.lookalikes", id=attempt.id, alike=[it.id for it in alike])
+        raise UserError("batch.not_found", id=attempt.id, provider=attempt.head.provider)
 
     def _may_be(self, attempt: Batch, progress: Progress) -> bool:
         if progress.tag is not None:
             return progress.tag == attempt.head.attempt
         return progress.total == attempt.requests and all(
-            batch.id != progress.id for batch in batches(self.bench)
+            batch.id != progress.id for batch in batches(self.workspace)
         )
 
-    def _why(self, batch: Batch, refusal: Refusal) -> Notice:
+    def _why(self, batch: Batch, error: UserError) -> Notice:
         try:
             account = self.providers[batch.head.provider].connect()
-        except Refusal:
-            return refusal.notice
+        except UserError:
+            return error.notice
         if account == batch.head.account:
-            return refusal.notice
-        return Notice("batch.other_key", problem=refusal.notice, id=batch.id)
+            return error.notice
+        return Notice("batch.other_key", problem=error.notice, id=batch.id)
 
 
 def _is_pending(sighting: Sighting) -> bool:

@@ -4,21 +4,21 @@ import json
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_host.files import replace
 
 
 def check_output(path: Path, batches: Collection[str]) -> None:
     """Refuse a file that holds anything but results which are about to be written again."""
     if not path.parent.is_dir():
-        raise Misuse("batch.no_folder", path=path.parent)
+        raise UsageError("batch.no_folder", path=path.parent)
     if not path.exists():
         return
     if path.is_file():
         with path.open("rb") as file:
             if all(_batch_of(line) in batches for line in file):
                 return
-    raise Misuse("batch.output_exists", path=path)
+    raise UsageError("batch.output_exists", path=path)
 
 
 def write_output(path: Path, lines: Iterable[str]) -> None:

@@ -14,9 +14,9 @@ from opsx_host.batch._prices import tokens_in
 from opsx_host.batch._prompts import read_prompts
 from opsx_host.batch._reviews import review_job
 from opsx_host.batch.port import Job, Order, Provider
-from opsx_host.errors import Misuse, Refusal
+from opsx_host.errors import UsageError, UserError
 from opsx_host.ledger import Submitted, WorkItem
-from opsx_host.workflow import Bench, loops_of
+from opsx_host.workflow import Workspace, loops_of
 from opsx_render import Notice
 from opsx_render.batch import Estimate, Share
 from opsx_render.batch_prompts import REVIEW_SCHEMA
@@ -42,7 +42,7 @@ class Plan:
 class Planner:
     """`again` allows work that was submitted before."""
 
-    bench: Bench
+    workspace: Workspace
     provider: Provider
     choice: Choice
     max_tokens: int | None = None
@@ -50,24 +50,24 @@ class Planner:
 
     def reviews(self, names: Sequence[str]) -> Plan:
         """Plan the reviews of changes. With no names, take each change that nothing rules out."""
-        bench, others = self.bench, batches(self.bench)
-        if not bench.project:
-            raise Refusal("workflow.no_project")
+        workspace, others = self.workspace, batches(self.workspace)
+        if not workspace.project:
+            raise UserError("workflow.no_project")
         tokens = self._output(_REVIEW_TOKENS if self.choice.effort else _ANSWER_TOKENS)
         chosen: list[tuple[Job, Submitted]] = []
         skipped = []
-        for name in dict.fromkeys(names or bench.names()):
+        for name in dict.fromkeys(names or workspace.names()):
             try:
                 chosen.append(self._review(name, len(chosen), tokens, others, named=bool(names)))
-            except Refusal as refusal:
+            except UserError as error:
                 if names:
                     raise
-                skipped.append(refusal.notice)
+                skipped.append(error.notice)
         if not chosen:
             why = Notice("batch.nothing_to_review" if skipped else "workflow.no_changes")
             for reason in skipped[:_MOST_REASONS]:
                 why = Notice("batch.listed", earlier=why, reason=reason)
-            raise Refusal("batch.problem", problem=why)
+            raise UserError("batch.problem", problem=why)
         jobs = [job for job, _ in chosen]
         order = self._order(jobs, review=True)
         parts = [self._part(part.item, "review", part.digest, order, [job]) for job, part in chosen]
@@ -75,16 +75,16 @@ class Planner:
 
     def prompts(self, file: BinaryIO, name: str, change: str | None) -> Plan:
         """Plan a file of prompts, at a change's expense or else as a session of its own."""
-        bench = self.bench
-        change = change and bench.require_change(change).name
+        workspace = self.workspace
+        change = change and workspace.require_change(change).name
         jobs = read_prompts(file, name, self.provider, self.choice, self._output(_ANSWER_TOKENS))
         content = json.dumps([self.choice.id, sorted((j.id, j.system, j.prompt) for j in jobs)])
         digest = hashlib.sha256(content.encode()).hexdigest()
-        session = WorkItem.of_session(bench.project_id, f"batch-{digest[:8]}")
-        item = bench.item(change) if change else session
+        session = WorkItem.of_session(workspace.project_id, f"batch-{digest[:8]}")
+        item = workspace.item(change) if change else session
         order = self._order(jobs, review=False)
         plan = self._plan(order, [self._part(item, "prompts", digest, order, jobs)], [])
-        check_part(bench, plan.parts[0], batches(bench), again=self.again)
+        check_part(workspace, plan.parts[0], batches(workspace), again=self.again)
         return plan
 
     def _output(self, default: int) -> int:
@@ -97,15 +97,15 @@ class Planner:
     def _review(
         self, name: str, place: int, tokens: int, others: Sequence[Batch], *, named: bool
     ) -> tuple[Job, Submitted]:
-        change, item = self.bench.require_change(name), self.bench.item(name)
-        phase = loops_of(self.bench, item)["proposal"].phase
+        change, item = self.workspace.require_change(name), self.workspace.item(name)
+        phase = loops_of(self.workspace, item)["proposal"].phase
         if phase == "stopped":
-            raise Refusal("batch.loop_stopped", item=name)
+            raise UserError("batch.loop_stopped", item=name)
         if phase == "approved" and not (named or self.again):
-            raise Refusal("batch.approved", item=name)
-        job, digest = review_job(self.bench, change, f"review-{place + 1}", tokens)
+            raise UserError("batch.approved", item=name)
+        job, digest = review_job(self.workspace, change, f"review-{place + 1}", tokens)
         part = self._part(item, "review", digest, self._order([job], review=True), [job])
-        check_part(self.bench, part, others, again=self.again)
+        check_part(self.workspace, part, others, again=self.again)
         return job, part
 
     def _order(self, jobs: Sequence[Job], *, review: bool) -> Order:
@@ -150,13 +150,13 @@ class Planner:
         """The count is a guess on the high side, so only a prompt far too long is refused."""
         window = self.choice.context_window
         if window and tokens > 2 * window:
-            raise Misuse("batch.too_long", id=name, model=self.choice.id, window=count(window))
+            raise UsageError("batch.too_long", id=name, model=self.choice.id, window=count(window))
 
     def _plan(self, order: Order, parts: Sequence[Submitted], skipped: Sequence[Notice]) -> Plan:
         provider = self.provider
         if provider.size(order) > provider.most_bytes:
             limit = provider.most_bytes // 10**6
-            raise Misuse("batch.too_large", provider=provider.name, limit=limit)
+            raise UsageError("batch.too_large", provider=provider.name, limit=limit)
         output = sum(job.max_tokens for job in order.jobs)
         estimate = Estimate(
             provider=provider.name,

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from opsx_host.batch._choice import Choice
 from opsx_host.batch.port import Job, Provider
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_render import Notice
 
 _LEAST_TOKENS, _MOST_TOKENS = 16, 1_000_000
@@ -27,11 +27,13 @@ def read_prompts(
     """Read every line, or refuse the file and name its bad ones."""
     raw = file.read(provider.most_bytes + 1)
     if len(raw) > provider.most_bytes:
-        raise Misuse("batch.too_large", provider=provider.name, limit=provider.most_bytes // 10**6)
+        raise UsageError(
+            "batch.too_large", provider=provider.name, limit=provider.most_bytes // 10**6
+        )
     try:
         text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
-        raise Misuse(
+        raise UsageError(
             "batch.not_text", file=name, line=raw.count(b"\n", 0, error.start) + 1
         ) from None
     jobs: list[Job] = []
@@ -42,21 +44,21 @@ def read_prompts(
         if not (line := line.lstrip("\ufeff").strip()):
             continue
         if len(jobs) == provider.most_requests:
-            raise Misuse("batch.too_many", provider=provider.name, limit=f"{len(jobs):,}")
+            raise UsageError("batch.too_many", provider=provider.name, limit=f"{len(jobs):,}")
         try:
             job = _job(line, str(len(jobs) + len(problems) + 1), max_tokens)
             choice.check_output(job.max_tokens)
             if lines.setdefault(job.id, number) != number:
-                raise Misuse("batch.duplicate_id", id=job.id, first=lines[job.id])
+                raise UsageError("batch.duplicate_id", id=job.id, first=lines[job.id])
             jobs.append(job)
-        except Misuse as error:
+        except UsageError as error:
             problems.append(Notice("batch.bad_line", line=number, problem=error.notice))
             if len(problems) == _MOST_PROBLEMS:
                 break
     if problems:
-        raise Misuse("batch.bad_lines", file=name, problems=problems)
+        raise UsageError("batch.bad_lines", file=name, problems=problems)
     if not jobs:
-        raise Misuse("batch.no_prompts", file=name)
+        raise UsageError("batch.no_prompts", file=name)
     return jobs
 
 
@@ -64,23 +66,23 @@ def _job(line: str, place: str, max_tokens: int) -> Job:
     try:
         fields = json.loads(line, object_pairs_hook=_once_each)
     except json.JSONDecodeError as error:
-        raise Misuse("batch.not_json", cause=error.msg, column=error.colno) from None
+        raise UsageError("batch.not_json", cause=error.msg, column=error.colno) from None
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        raise Misuse("batch.not_object")
+        raise UsageError("batch.not_object")
     if stray := [key for key in fields if key not in _FIELDS]:
-        raise Misuse("batch.unknown_field", field=stray[0][:_LONGEST_QUOTE], known=_FIELDS)
+        raise UsageError("batch.unknown_field", field=stray[0][:_LONGEST_QUOTE], known=_FIELDS)
     given = {key: value for key, value in fields.items() if value is not None}
     id, tokens = given.get("id", place), given.get("max_tokens", max_tokens)
     if type(id) not in (str, int) or not _ID.fullmatch(str(id)):
-        raise Misuse("batch.bad_id", id=str(id)[:_LONGEST_QUOTE])
+        raise UsageError("batch.bad_id", id=str(id)[:_LONGEST_QUOTE])
     whole = _WHOLE.fullmatch(str(tokens))
     if not whole or not _LEAST_TOKENS <= int(whole[1]) <= _MOST_TOKENS:
-        raise Misuse("batch.bad_max_tokens", least=_LEAST_TOKENS, most=_MOST_TOKENS)
+        raise UsageError("batch.bad_max_tokens", least=_LEAST_TOKENS, most=_MOST_TOKENS)
     prompt, system = _text(given, "prompt"), _text(given, "system")
     if not prompt:
-        raise Misuse("batch.no_prompt")
+        raise UsageError("batch.no_prompt")
     return Job(str(id), prompt, int(whole[1]), system)
 
 
@@ -88,7 +90,7 @@ def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields: dict[str, object] = {}
     for key, value in pairs:
         if key in fields:
-            raise Misuse("batch.repeated_field", field=key[:_LONGEST_QUOTE])
+            raise UsageError("batch.repeated_field", field=key[:_LONGEST_QUOTE])
         fields[key] = value
     return fields
 
@@ -96,5 +98,5 @@ def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def _text(fields: dict[str, object], field: str) -> str:
     value = fields.get(field, "")
     if not isinstance(value, str) or _SURROGATE.search(value):
-        raise Misuse("batch.not_string", field=field)
+        raise UsageError("batch.not_string", field=field)
     return value if value.strip() else ""

@@ -11,15 +11,17 @@ from opsx_host.batch._book import Batch, batches, confirm, drop
 from opsx_host.batch._checks import check_part
 from opsx_host.batch._plan import Plan
 from opsx_host.batch.port import Provider, Unconfirmed
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import LedgerError
-from opsx_host.workflow import Bench
+from opsx_host.workflow import Workspace
 
 
-def submit(bench: Bench, provider: Provider, plan: Plan, tell: Callable[[Batch], None]) -> None:
+def submit(
+    workspace: Workspace, provider: Provider, plan: Plan, tell: Callable[[Batch], None]
+) -> None:
     """Create the batch. An interrupt waits until its id is saved and `tell` has had it."""
     account, attempt = provider.connect(), f"attempt-{uuid.uuid4().hex[:12]}"
-    create, now = provider.stage(plan.order), bench.clock()
+    create, now = provider.stage(plan.order), workspace.clock()
     batch = Batch(
         tuple(
             attrs.evolve(part, id=f"batch:{attempt}:{n}", at=now, attempt=attempt, account=account)
@@ -29,23 +31,23 @@ def submit(bench: Bench, provider: Provider, plan: Plan, tell: Callable[[Batch],
     with _interrupts_held():
         for part in batch.parts:
             if part.item.change:
-                bench.claim(part.item.change)
-        bench.store.append(batch.parts)
+                workspace.claim(part.item.change)
+        workspace.store.append(batch.parts)
         try:
             # Checking after writing means that of two racing commands at least one sees the other.
-            others = [other for other in batches(bench) if other.head.attempt != attempt]
+            others = [other for other in batches(workspace) if other.head.attempt != attempt]
             for part in batch.parts:
-                check_part(bench, part, others, again=plan.again)
+                check_part(workspace, part, others, again=plan.again)
             id = create(attempt)
         except Unconfirmed as error:
-            raise Refusal("batch.unconfirmed", problem=error.notice, id=attempt) from None
-        except Refusal:
-            drop(bench, batch)
+            raise UserError("batch.unconfirmed", problem=error.notice, id=attempt) from None
+        except UserError:
+            drop(workspace, batch)
             raise
         try:
-            batch = confirm(bench, batch, id)
+            batch = confirm(workspace, batch, id)
         except LedgerError as error:
-            raise Refusal("batch.unsaved", problem=error.notice, id=id, attempt=attempt) from None
+            raise UserError("batch.unsaved", problem=error.notice, id=id, attempt=attempt) from None
         tell(batch)
 
 

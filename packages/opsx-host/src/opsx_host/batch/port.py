@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 
 State = Literal["running", "cancelling", "ended", "expired", "cancelled", "failed"]
 Status = Literal["ok", "truncated", "refused", "failed", "expired", "cancelled"]
@@ -16,11 +16,11 @@ Status = Literal["ok", "truncated", "refused", "failed", "expired", "cancelled"]
 _WORTH_CACHING = 3
 
 
-class Unavailable(Refusal):
+class Unavailable(UserError):
     """The provider failed in a way that may pass."""
 
 
-class Unconfirmed(Refusal):
+class Unconfirmed(UserError):
     """A batch was sent and no answer came, so it may or may not exist."""
 
 

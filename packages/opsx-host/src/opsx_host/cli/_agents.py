@@ -19,7 +19,7 @@ def install(console: Console, as_json: bool) -> None:
 
     opsx keeps a copy up to date, and overwrites edits, until you delete its marker line.
     """
-    outcomes, folder = install_agents(console.places.cwd), agents_dir(console.places.cwd)
+    outcomes, folder = install_agents(console.paths.cwd), agents_dir(console.paths.cwd)
     if as_json:
         console.print_json({"folder": str(folder), "files": outcomes})
         return

@@ -10,7 +10,7 @@ import click
 
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._sources import Sources
-from opsx_host.errors import Misuse, Refusal
+from opsx_host.errors import UsageError, UserError
 from opsx_render import Notice, plain
 from opsx_routing import EFFORTS, Effort
 
@@ -69,15 +69,15 @@ def submit(
     from opsx_render import batch as render
 
     if sum(map(bool, (names, every, prompts))) != 1 or (change and not prompts):
-        raise Misuse("batch.what_to_submit")
+        raise UsageError("batch.what_to_submit")
     vendor = batch.providers(os.environ)[batch.provider_name(provider, model, os.environ)]
-    market, _ = Sources([vendor.name]).market(console.places)
+    available, _ = Sources([vendor.name]).available(console.paths)
     # A cap that cannot be read is not the cap that the user expects.
-    warnings = console.warn(map(str, market.setup.loaded.diagnostics))
+    warnings = console.warn(map(str, available.settings.loaded.diagnostics))
     choice = batch.choose(
-        market, vendor.name, review=not prompts, model=model, effort=effort, price=price
+        available, vendor.name, review=not prompts, model=model, effort=effort, price=price
     )
-    planner = batch.Planner(console.bench, vendor, choice, max_tokens, again)
+    planner = batch.Planner(console.workspace, vendor, choice, max_tokens, again)
     if prompts:
         plan = planner.prompts(prompts, getattr(prompts, "name", "-"), change)
     else:
@@ -100,8 +100,8 @@ def submit(
     if not yes:
         click.echo(console.voice.say("batch.ask"), nl=False, err=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes", "是"):
-            raise Refusal("batch.declined")
-    return batch.submit(console.bench, vendor, plan, tell)
+            raise UserError("batch.declined")
+    return batch.submit(console.workspace, vendor, plan, tell)
 
 
 @group.command()
@@ -115,7 +115,7 @@ def status(console: Console, ids: tuple[str, ...], wait: bool, as_json: bool) ->
 
     shown = _named(console, ids)
     if not ids:
-        known = batch.batches(console.bench)
+        known = batch.batches(console.workspace)
         shown = [it for it in known if it.closed][-_SHOWN_CLOSED:]
         shown += [it for it in known if not it.closed]
     follower = _follower(console)
@@ -136,10 +136,10 @@ def collect(
     from opsx_host import batch
     from opsx_render import batch as render
 
-    bench, follower = console.bench, _follower(console)
-    wanted = _named(console, ids) or [it for it in batch.batches(bench) if not it.closed]
+    workspace, follower = console.workspace, _follower(console)
+    wanted = _named(console, ids) or [it for it in batch.batches(workspace) if not it.closed]
     if not wanted:
-        raise Refusal("batch.nothing_to_collect")
+        raise UserError("batch.nothing_to_collect")
     output = None if output == Path("-") else output
     if output:
         batch.check_output(output, [it.id for it in wanted])
@@ -159,7 +159,7 @@ def collect(
         for line in render.result_lines([it for it in harvests if it.purpose == "prompts"]):
             click.echo(line)
     for collected_batch, harvest in done:
-        batch.close(bench, collected_batch, harvest)
+        batch.close(workspace, collected_batch, harvest)
         if not as_json:
             click.echo(render.harvest_text(console.voice, harvest), err=piped)
     if problems or not any(it.succeeded for it in harvests):
@@ -175,11 +175,11 @@ def cancel(console: Console, id: str, forget: bool, as_json: bool) -> None:
     """Stop a batch. What has finished is still billed, and can be collected."""
     from opsx_host import batch
 
-    found = batch.find(console.bench, id)
+    found = batch.find(console.workspace, id)
     if found.collected:
-        raise Refusal("batch.already_collected", id=found.id)
+        raise UserError("batch.already_collected", id=found.id)
     if forget:
-        seen = batch.Sighting(batch.drop(console.bench, found))
+        seen = batch.Sighting(batch.drop(console.workspace, found))
     else:
         seen = _follower(console).cancel(found)
     console.warn([Notice("batch.forgot" if forget else "batch.cancelled", id=seen.batch.id)])
@@ -199,13 +199,13 @@ def adopt(console: Console, attempt: str, id: str, as_json: bool) -> None:
 def _named(console: Console, ids: Sequence[str]) -> list["Batch"]:
     from opsx_host.batch import find
 
-    return list({it.id: it for it in (find(console.bench, id) for id in ids)}.values())
+    return list({it.id: it for it in (find(console.workspace, id) for id in ids)}.values())
 
 
 def _follower(console: Console) -> "Follower":
     from opsx_host.batch import Follower, providers
 
-    return Follower(console.bench, providers(os.environ))
+    return Follower(console.workspace, providers(os.environ))
 
 
 def _show(console: Console, seen: Sequence["Sighting"], as_json: bool) -> None:

@@ -13,11 +13,11 @@ from opsx_host.cli._scope import all_option, scope_of, since_option
 @with_console
 def calibrate(console: Console, since: str | None, everywhere: bool, as_json: bool) -> None:
     """Compare models by past reviews, and propose routing where the evidence supports it."""
-    from opsx_host.workflow.insight import calibration_of
+    from opsx_host.reports import calibration_of
     from opsx_render.calibration import calibration_json, calibration_text
 
-    scope, bench = scope_of(console, since, everywhere), console.bench
-    found = calibration_of(bench.store, scope, bench.config)
+    scope, workspace = scope_of(console, since, everywhere), console.workspace
+    found = calibration_of(workspace.store, scope, workspace.config)
     if as_json:
         console.print_json({**calibration_json(found), "warnings": console.warn(found.warnings)})
     else:

@@ -17,7 +17,7 @@ def config() -> None:
 @with_console
 def check(console: Console, as_json: bool) -> None:
     """List every problem in opsx.yml. Exits 1 if there is one."""
-    loaded = console.setup.loaded
+    loaded = console.settings.loaded
     if as_json:
         found = [{**attrs.asdict(entry), "path": str(entry.path)} for entry in loaded.diagnostics]
         console.print_json({"files": list(map(str, loaded.files)), "diagnostics": found})
@@ -33,8 +33,8 @@ def check(console: Console, as_json: bool) -> None:
 @with_console
 def show(console: Console, as_json: bool) -> None:
     """Print the effective configuration. It is JSON either way, which opsx.yml also accepts."""
-    console.warn(map(str, console.setup.loaded.diagnostics))
-    console.print_json(opsx_config.as_data(console.setup.config))
+    console.warn(map(str, console.settings.loaded.diagnostics))
+    console.print_json(opsx_config.as_data(console.settings.config))
 
 
 @config.command()

@@ -11,9 +11,9 @@ from pathlib import Path
 import click
 
 from opsx_host.ledger import open_ledger, project_id
-from opsx_host.picking import Setup
-from opsx_host.places import Places
-from opsx_host.workflow import Bench
+from opsx_host.paths import Paths
+from opsx_host.picking import Settings
+from opsx_host.workflow import Workspace
 from opsx_render import Notice, Voice
 
 
@@ -21,28 +21,28 @@ class Console:
     """One run of the command."""
 
     @cached_property
-    def places(self) -> Places:
+    def paths(self) -> Paths:
         """The files that omp would use here."""
-        return Places.outside_omp(Path.cwd(), os.environ)
+        return Paths.outside_omp(Path.cwd(), os.environ)
 
     @cached_property
-    def setup(self) -> Setup:
+    def settings(self) -> Settings:
         """The configuration."""
-        return Setup.load(self.places)
+        return Settings.load(self.paths)
 
     @cached_property
     def voice(self) -> Voice:
         """The user's language."""
-        return Voice(self.setup.language)
+        return Voice(self.settings.language)
 
     @cached_property
-    def bench(self) -> Bench:
+    def workspace(self) -> Workspace:
         """This project's ledger and changes."""
-        cwd, store = self.places.cwd, open_ledger(self.places, os.environ)
+        cwd, store = self.paths.cwd, open_ledger(self.paths, os.environ)
         context = click.get_current_context()
         context.call_on_close(store.close)
         context.call_on_close(lambda: self.warn(store.unreadable.values()))
-        return Bench(store, project_id(cwd), cwd, self.setup.config, self.voice, time.time)
+        return Workspace(store, project_id(cwd), cwd, self.settings.config, self.voice, time.time)
 
     def say(self, key: str, /, **fields: object) -> None:
         """Print a message."""

@@ -6,7 +6,7 @@ import click
 
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._scope import all_option, change_option, scope_of, since_option, until_option
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_host.ledger import Dimension, cost_report
 from opsx_host.workflow import named_scope
 from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
@@ -39,9 +39,9 @@ def cost(
 ) -> None:
     """Show what this project has spent."""
     if as_csv and as_json:
-        raise Misuse("costs.one_format")
+        raise UsageError("costs.one_format")
     scope = scope_of(console, since, everywhere, change, until)
-    report = cost_report(console.bench.store, named_scope(console.bench, scope), by)
+    report = cost_report(console.workspace.store, named_scope(console.workspace, scope), by)
     if as_json:
         console.print_json({**cost_json(report), "warnings": console.warn(cost_warnings(report))})
     else:

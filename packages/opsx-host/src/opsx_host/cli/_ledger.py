@@ -10,7 +10,7 @@ import attrs
 import click
 
 from opsx_host.cli._console import Console, json_option, with_console
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import (
     Scope,
     deliver_others,
@@ -35,8 +35,8 @@ def ledger() -> None:
 @with_console
 def export(console: Console, file: str, here: bool, as_json: bool) -> None:
     """Write every event as JSON lines, to a new FILE or to stdout."""
-    scope = Scope(project=project_id(console.places.cwd) if here else None)
-    with closing(open_ledger(console.places, os.environ)) as store:
+    scope = Scope(project=project_id(console.paths.cwd) if here else None)
+    with closing(open_ledger(console.paths, os.environ)) as store:
         if store.waiting:
             console.warn([Notice("ledger.waiting", events=store.waiting)])
         if file == "-":
@@ -47,7 +47,7 @@ def export(console: Console, file: str, here: bool, as_json: bool) -> None:
             with Path(file).open("x", encoding="utf-8", newline="\n") as out:
                 events = export_events(store, scope, out)
         except FileExistsError:
-            raise Refusal("ledger.exists", file=file) from None
+            raise UserError("ledger.exists", file=file) from None
     console.warn(store.unreadable.values())
     if as_json:
         console.print_json({"file": file, "events": events})
@@ -65,7 +65,7 @@ def import_(console: Console, file: io.RawIOBase, partial: bool, as_json: bool) 
     # An export can hold caps and resolutions.
     require_user()
     name = getattr(file, "name", "<stdin>")
-    with closing(open_ledger(console.places, os.environ)) as store:
+    with closing(open_ledger(console.paths, os.environ)) as store:
         done = attrs.asdict(import_events(store, io.BufferedReader(file), name, partial=partial))
     if as_json:
         console.print_json(done)
@@ -78,8 +78,8 @@ def import_(console: Console, file: io.RawIOBase, partial: bool, as_json: bool) 
 @with_console
 def deliver(console: Console, as_json: bool) -> None:
     """Put events that wait for another OPSX_LEDGER_URL, such as a mistyped one, in this ledger."""
-    with closing(open_ledger(console.places, os.environ)) as store:
-        events = deliver_others(store, console.places, os.environ)
+    with closing(open_ledger(console.paths, os.environ)) as store:
+        events = deliver_others(store, console.paths, os.environ)
     if as_json:
         console.print_json({"events": events})
     else:

@@ -13,7 +13,7 @@ import click
 from opsx_host import __version__
 from opsx_host.cli._console import Console
 from opsx_host.environment import fill_environment
-from opsx_host.errors import Misuse, Refusal
+from opsx_host.errors import UsageError, UserError
 from opsx_host.picking import syntax_text
 from opsx_render import plain
 from opsx_select import SelectorSyntaxError
@@ -29,8 +29,11 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except SelectorSyntaxError as error:
             message, code = syntax_text(console.voice, error), 2
-        except Refusal as error:
-            message, code = console.voice.tell(error.notice), 2 if isinstance(error, Misuse) else 1
+        except UserError as error:
+            message, code = (
+                console.voice.tell(error.notice),
+                2 if isinstance(error, UsageError) else 1,
+            )
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise

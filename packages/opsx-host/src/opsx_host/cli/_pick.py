@@ -98,11 +98,11 @@ def open_picker(
     console: Console, sources: Sources, words: Sequence[str] = ()
 ) -> tuple[Picker, list[Notice | str]]:
     """Return a picker under a constraint's words, and what is wrong with its inputs."""
-    market, notices = sources.market(console.places)
-    setup = console.setup = market.setup
-    problems: list[Notice | str] = [*notices, *map(str, setup.loaded.diagnostics)]
-    problems += filter(None, [setup.snapshot_problem])
-    return picking.constrain(market, " ".join(words)) if words else Picker(market), problems
+    available, notices = sources.available(console.paths)
+    settings = console.settings = available.settings
+    problems: list[Notice | str] = [*notices, *map(str, settings.loaded.diagnostics)]
+    problems += filter(None, [settings.snapshot_problem])
+    return picking.constrain(available, " ".join(words)) if words else Picker(available), problems
 
 
 def pick_data(pick: Pick | None) -> dict[str, str | None] | None:

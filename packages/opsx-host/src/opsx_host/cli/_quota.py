@@ -9,9 +9,9 @@ from opsx_host import omp, workflow
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._pick import usage_option
 from opsx_host.cli._sources import ask_omp, read_file
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import LedgerError, Reading, WorkItem
-from opsx_host.workflow import Bench
+from opsx_host.workflow import Workspace
 from opsx_render import Notice
 from opsx_render.quota import quota_json, quota_text
 
@@ -24,21 +24,23 @@ def quota(console: Console, usage: Path | None, as_json: bool) -> None:
     """Show what is left of each plan, how fast it goes, and which changes used it."""
     problems: list[Notice | str] = []
     reports = read_file(usage, read_usage) if usage else _reports_of_omp(problems)
-    bench = console.bench
-    readings = workflow.readings_of(bench, reports)
-    problems += _record(bench, readings)
+    workspace = console.workspace
+    readings = workflow.readings_of(workspace, reports)
+    problems += _record(workspace, readings)
     stored = not (readings or usage)
     if stored:
-        readings = workflow.last_readings(bench)
+        readings = workflow.last_readings(workspace)
     warnings = console.warn(problems)
-    providers = workflow.quota_report(bench, readings)
+    providers = workflow.quota_report(workspace, readings)
     if as_json:
-        data = quota_json(providers, bench.clock())
+        data = quota_json(providers, workspace.clock())
         console.print_json({"providers": data, "stored": stored, "warnings": warnings})
     elif providers:
-        click.echo(quota_text(console.voice, providers, bench.clock(), stored=stored))
+        click.echo(quota_text(console.voice, providers, workspace.clock(), stored=stored))
     if not providers:
-        raise Refusal("quota.nothing_in_file", path=usage) if usage else Refusal("quota.nothing")
+        raise (
+            UserError("quota.nothing_in_file", path=usage) if usage else UserError("quota.nothing")
+        )
 
 
 def _reports_of_omp(problems: list[Notice | str]) -> tuple[UsageReport, ...]:
@@ -49,11 +51,11 @@ def _reports_of_omp(problems: list[Notice | str]) -> tuple[UsageReport, ...]:
         return ()
 
 
-def _record(bench: Bench, readings: list[Reading]) -> list[Notice | str]:
+def _record(workspace: Workspace, readings: list[Reading]) -> list[Notice | str]:
     """Store the readings, and return what to warn of. A read-only ledger is no reason to fail."""
-    item = WorkItem.of_session(bench.project_id, "terminal")
+    item = WorkItem.of_session(workspace.project_id, "terminal")
     try:
-        return [opened.message for opened in workflow.record_readings(bench, readings, item)]
+        return [opened.message for opened in workflow.record_readings(workspace, readings, item)]
     except LedgerError as error:
         return [error.notice]
 

@@ -4,7 +4,7 @@ import click
 
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._scope import all_option, change_option, scope_of, since_option
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_host.workflow import named_scope
 
 
@@ -26,14 +26,14 @@ def report(
     as_json: bool,
 ) -> None:
     """Write spend, budgets and reviews as one self-contained HTML page."""
-    from opsx_host.workflow.insight import page_of, page_path, save_page
+    from opsx_host.reports import page_of, page_path, save_page
     from opsx_render.report import page_html
 
     if as_json and output == "-":
-        raise Misuse("report.one_output")
+        raise UsageError("report.one_output")
     scope = scope_of(console, since, everywhere, change)
-    path = None if output == "-" else page_path(output, console.places)
-    page = page_of(console.bench, named_scope(console.bench, scope))
+    path = None if output == "-" else page_path(output, console.paths)
+    page = page_of(console.workspace, named_scope(console.workspace, scope))
     html = page_html(console.voice, page)
     if path:
         save_page(path, html)

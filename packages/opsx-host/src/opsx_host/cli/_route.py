@@ -10,8 +10,8 @@ from opsx_host import picking
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._pick import open_picker, pick_data, source_options
 from opsx_host.cli._sources import Sources
-from opsx_host.errors import Misuse
-from opsx_host.picking import Market, Picker, Selection, Steering
+from opsx_host.errors import UsageError
+from opsx_host.picking import AvailableModels, Picker, Selection, Steering
 from opsx_render import Notice
 from opsx_render.route import Destination, Route, route_text
 from opsx_routing import CONFIDENCE_FLOOR, classify
@@ -29,11 +29,11 @@ def route(console: Console, words: tuple[str, ...], sources: Sources, as_json: b
     """Show a prompt's difficulty and the targets that follow. With `-`, read it from stdin."""
     prompt = _piped() if words == ("-",) else " ".join(words)
     if not prompt.strip():
-        raise Misuse("route.empty")
+        raise UsageError("route.empty")
     difficulty = classify(request_of(prompt))
     unsteered, problems = open_picker(console, sources)
-    conditions = attrs.evolve(unsteered.market.conditions, steering=Steering(difficulty.band))
-    picker = Picker(Market(console.setup, conditions))
+    conditions = attrs.evolve(unsteered.available.conditions, steering=Steering(difficulty.band))
+    picker = Picker(AvailableModels(console.settings, conditions))
     selection, enabled = picking.select_all(picker), picker.config.difficulty_routing.enabled
     problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
     warnings = console.warn([*problems, *([] if enabled else [Notice("route.off")])])
@@ -71,7 +71,7 @@ def _piped() -> str:
     most = _MOST_MEGABYTES << 20
     content = sys.stdin.buffer.read(most + 1)
     if len(content) > most:
-        raise Misuse("route.too_long", limit=_MOST_MEGABYTES)
+        raise UsageError("route.too_long", limit=_MOST_MEGABYTES)
     return content.decode(json.detect_encoding(content), "replace")
 
 

@@ -27,7 +27,7 @@ def scope_of(
     """Read the options, without opening the ledger."""
     first, last = parse_period(since, until, date.today())
     return Scope(
-        project=None if everywhere else project_id(console.places.cwd),
+        project=None if everywhere else project_id(console.paths.cwd),
         item=change,
         since=first,
         until=last,

@@ -10,9 +10,9 @@ import attrs
 
 import opsx_catalog as catalog
 from opsx_host import omp
-from opsx_host.errors import Misuse
-from opsx_host.picking import Conditions, Market, OutageFile, Setup
-from opsx_host.places import Places
+from opsx_host.errors import UsageError
+from opsx_host.paths import Paths
+from opsx_host.picking import AvailableModels, Conditions, OutageFile, Settings
 from opsx_render import Notice
 
 _EXAMPLE_PROVIDERS = ("openai-codex", "zai", "deepseek")
@@ -29,7 +29,7 @@ class Sources:
     models: Path | None = None
     usage: Path | None = None
 
-    def market(self, places: Places) -> tuple[Market, list[Notice]]:
+    def available(self, paths: Paths) -> tuple[AvailableModels, list[Notice]]:
         """Build the market from the first source that applies, with any warnings about it."""
         warnings = []
         reports = read_file(self.usage, catalog.read_usage) if self.usage else None
@@ -45,27 +45,25 @@ class Sources:
         else:
             models = _bundled(_EXAMPLE_PROVIDERS)
             warnings.append(Notice("picking.example", providers=_EXAMPLE_PROVIDERS))
-        return market_of(places, models, reports or ()), warnings
+        return available_of(paths, models, reports or ()), warnings
 
 
-def market_of(
-    places: Places, models: tuple[catalog.HostModel, ...], reports: tuple[catalog.UsageReport, ...]
-) -> Market:
+def available_of(
+    paths: Paths, models: tuple[catalog.HostModel, ...], reports: tuple[catalog.UsageReport, ...]
+) -> AvailableModels:
     """Build a market outside omp, where keys cannot be compared."""
-    setup = Setup.load(places, {model.provider for model in models})
-    speed = setup.config.speed_aware
+    settings = Settings.load(paths, {model.provider for model in models})
+    speed = settings.config.speed_aware
     conditions = Conditions(
         models=models,
         now=time.time(),
         reports=reports,
-        outages=OutageFile(places.outages).read(),
+        outages=OutageFile(paths.outages).read(),
         # The providers whose billing depends on the credential report usage only under OAuth.
         oauth=frozenset(report.provider for report in reports),
-        speeds=catalog.SpeedReader(places.agent_db).read(speed.min_samples)
-        if speed.enabled
-        else {},
+        speeds=catalog.SpeedReader(paths.agent_db).read(speed.min_samples) if speed.enabled else {},
     )
-    return Market(setup, conditions)
+    return AvailableModels(settings, conditions)
 
 
 def ask_omp(command: str, parse: Callable[[object], _Parsed]) -> _Parsed:
@@ -85,15 +83,15 @@ def read_file(path: Path, parse: Callable[[object], _Parsed]) -> _Parsed:
             content = file.read(most + 1)
         if len(content) > most:
             too_large = Notice("picking.too_large", limit=_MOST_MEGABYTES)
-            raise Misuse("picking.unreadable", path=path, error=too_large)
+            raise UsageError("picking.unreadable", path=path, error=too_large)
         return parse(json.loads(content))
     except json.JSONDecodeError as error:
         not_json = Notice("picking.not_json", error=error)
-        raise Misuse("picking.unreadable", path=path, error=not_json) from error
+        raise UsageError("picking.unreadable", path=path, error=not_json) from error
     except OSError as error:
-        raise Misuse("picking.unreadable", path=path, error=error.strerror) from error
+        raise UsageError("picking.unreadable", path=path, error=error.strerror) from error
     except (ValueError, RecursionError, catalog.CatalogError) as error:
-        raise Misuse("picking.unreadable", path=path, error=error) from error
+        raise UsageError("picking.unreadable", path=path, error=error) from error
 
 
 def _bundled(providers: Sequence[str]) -> tuple[catalog.HostModel, ...]:
@@ -106,5 +104,5 @@ def _narrowed(
     known = sorted({model.provider for model in models})
     wanted = {catalog.provider_id(name, known) for name in providers}
     if unknown := sorted(wanted.difference(known)):
-        raise Misuse("picking.unknown_provider", provider=unknown, known=known)
+        raise UsageError("picking.unknown_provider", provider=unknown, known=known)
     return tuple(model for model in models if not wanted or model.provider in wanted)

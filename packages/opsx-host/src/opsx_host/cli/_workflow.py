@@ -5,7 +5,7 @@ import click
 
 from opsx_host import workflow
 from opsx_host.cli._console import Console, json_option, with_console
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_render import multiline
 from opsx_render import status as render
 
@@ -15,10 +15,10 @@ from opsx_render import status as render
 @with_console
 def status(console: Console, as_json: bool) -> None:
     """Show each change's tasks, review loops and spend."""
-    changes = workflow.project_status(console.bench)
+    changes = workflow.project_status(console.workspace)
     if as_json:
         console.print_json({"changes": [render.status_json(change) for change in changes]})
-    elif console.bench.project:
+    elif console.workspace.project:
         click.echo(render.status_text(console.voice, changes))
     else:
         console.say("workflow.no_project")
@@ -41,12 +41,12 @@ def budget(
 ) -> None:
     """Show the caps. `set` replaces one, and `raise` adds to it."""
     if action:
-        item = workflow.known_item(console.bench, change, raising=action == "raise")
-        rows = [workflow.move_cap(console.bench, item, usd, tokens, adding=action == "raise")]
+        item = workflow.known_item(console.workspace, change, raising=action == "raise")
+        rows = [workflow.move_cap(console.workspace, item, usd, tokens, adding=action == "raise")]
     elif usd is not None or tokens is not None:
-        raise Misuse("workflow.stray_amount")
+        raise UsageError("workflow.stray_amount")
     else:
-        rows = workflow.budget_rows(console.bench, change)
+        rows = workflow.budget_rows(console.workspace, change)
     if as_json:
         console.print_json({"budgets": [render.budget_json(row) for row in rows]})
     else:
@@ -60,7 +60,7 @@ def attention(console: Console, as_json: bool) -> None:
     """List what has stopped or leaks money."""
     if click.get_current_context().invoked_subcommand:
         return
-    rows = workflow.attention_items(console.bench)
+    rows = workflow.attention_items(console.workspace)
     if as_json:
         console.print_json({"items": [attrs.asdict(row) for row in rows]})
     else:
@@ -73,7 +73,7 @@ def attention(console: Console, as_json: bool) -> None:
 @with_console
 def resolve(console: Console, id: str, as_json: bool) -> None:
     """Close an item. For a review loop, this resets its count and the cascade."""
-    row = workflow.resolve_attention(console.bench, id)
+    row = workflow.resolve_attention(console.workspace, id)
     if as_json:
         console.print_json({"resolved": attrs.asdict(row)})
     else:
@@ -87,10 +87,10 @@ def resolve(console: Console, id: str, as_json: bool) -> None:
 @with_console
 def pack(console: Console, name: str, resume: bool, as_json: bool) -> None:
     """Print the context pack that a change's agents get."""
-    change = console.bench.require_change(name)
-    parts = {"pack": console.bench.pack(change)}
+    change = console.workspace.require_change(name)
+    parts = {"pack": console.workspace.pack(change)}
     if resume:
-        parts["resume"] = workflow.resume_text(console.bench, change)
+        parts["resume"] = workflow.resume_text(console.workspace, change)
     if as_json:
         console.print_json({"change": name, **parts})
     else:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from opsx_host import __version__
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import replace
-from opsx_host.places import shipped
+from opsx_host.paths import shipped
 from opsx_render import Check, Notice
 from opsx_render.pack import clean
 
@@ -37,7 +37,7 @@ def install_agents(cwd: Path) -> dict[str, Outcome]:
                 replace(folder / name, [wanted.encode()])
         replace(folder / _VERSION_FILE, [f"{__version__}\n".encode()])
     except OSError as error:
-        raise Refusal("openspec.unwritable", path=folder, error=error.strerror) from error
+        raise UserError("openspec.unwritable", path=folder, error=error.strerror) from error
     return outcomes
 
 

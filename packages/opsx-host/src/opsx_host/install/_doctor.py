@@ -8,19 +8,19 @@ from opsx_host.install._agent_files import check_agents
 from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
 from opsx_host.ledger import check_ledger
-from opsx_host.picking import Picker, Setup, project_loosenings, sentinels
+from opsx_host.picking import Picker, Settings, project_loosenings, sentinels
 from opsx_render import Check, Notice
 
 _TESTED = ("18.2.3", "18.3.4")
 
 
-def local_checks(setup: Setup, skills: Collection[str] | None) -> list[Check]:
+def local_checks(settings: Settings, skills: Collection[str] | None) -> list[Check]:
     """Check all that needs no run of omp. `skills` are those that omp loaded, if it has said."""
     return [
-        *check_config(setup),
-        *check_openspec(setup.places.cwd, skills),
-        *check_agents(setup.places.cwd),
-        check_ledger(setup.places, os.environ),
+        *check_config(settings),
+        *check_openspec(settings.paths.cwd, skills),
+        *check_agents(settings.paths.cwd),
+        check_ledger(settings.paths, os.environ),
     ]
 
 
@@ -33,30 +33,30 @@ def check_omp(version: str) -> Check:
     return Check("omp", "warn", finding, Notice("doctor.omp_update", version=_TESTED[-1]))
 
 
-def check_plugin(setup: Setup, *, linked: bool) -> Check:
+def check_plugin(settings: Settings, *, linked: bool) -> Check:
     """Check that omp loads this very opsx."""
-    if linked and is_current(setup.places):
-        return Check("plugin", "ok", Notice("doctor.linked", path=setup.places.plugin))
+    if linked and is_current(settings.paths):
+        return Check("plugin", "ok", Notice("doctor.linked", path=settings.paths.plugin))
     finding = Notice("doctor.stale" if linked else "doctor.not_linked")
     return Check("plugin", "fail", finding, Notice("doctor.reinstall"))
 
 
-def check_config(setup: Setup) -> Iterator[Check]:
+def check_config(settings: Settings) -> Iterator[Check]:
     """Check `opsx.yml` and the stored scores."""
-    for diagnostic in setup.loaded.diagnostics:
+    for diagnostic in settings.loaded.diagnostics:
         finding = Notice("doctor.config", diagnostic=diagnostic)
         ignored = diagnostic.severity == "error"
         yield Check("config", "fail" if ignored else "warn", finding, Notice("doctor.config_fix"))
-    if not setup.loaded.diagnostics:
-        key = "config_ok" if setup.loaded.files else "config_none"
-        yield Check("config", "ok", Notice(f"picking.{key}", files=setup.loaded.files))
-    if setup.snapshot_problem:
-        yield Check("scores", "warn", setup.snapshot_problem, Notice("doctor.snapshot_fix"))
+    if not settings.loaded.diagnostics:
+        key = "config_ok" if settings.loaded.files else "config_none"
+        yield Check("config", "ok", Notice(f"picking.{key}", files=settings.loaded.files))
+    if settings.snapshot_problem:
+        yield Check("scores", "warn", settings.snapshot_problem, Notice("doctor.snapshot_fix"))
 
 
 def check_models(picker: Picker) -> Iterator[Check]:
     """Show how each provider is taken to bill and what the project loosens; check the sentinels."""
-    classes = {c.provider: c.billing for c in picker.market.candidates.values()}
+    classes = {c.provider: c.billing for c in picker.available.candidates.values()}
     if not classes:
         yield Check("models", "fail", Notice("picking.no_models"), Notice("doctor.login"))
     for provider, billing in sorted(classes.items()):
@@ -68,7 +68,7 @@ def check_models(picker: Picker) -> Iterator[Check]:
             yield Check("billing", "ok", finding)
     for loosening in project_loosenings(picker):
         finding = Notice("doctor.loosened", changes=loosening)
-        fix = Notice("doctor.loosened_fix", files=picker.market.setup.project_files)
+        fix = Notice("doctor.loosened_fix", files=picker.available.settings.project_files)
         yield Check("project", "warn", finding, fix)
     for model, live in sentinels(picker).items():
         if live:

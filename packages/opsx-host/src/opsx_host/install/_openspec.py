@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from opsx_host.openspec import find_project
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Check, Notice
 
 # Each skill, with the OpenSpec workflow that installs it.
@@ -57,7 +57,7 @@ def _check_skills(cwd: Path, root: Path, loaded: Collection[str] | None) -> Chec
 
 
 def _skills_on_disk(cwd: Path) -> set[str]:
-    homes = [Places.outside_omp(cwd, os.environ).agent_dir]
+    homes = [Paths.outside_omp(cwd, os.environ).agent_dir]
     for folder in (cwd, *cwd.parents):
         homes += [folder / tool for tool in _TOOL_FOLDERS]
         if os.path.lexists(folder / ".git"):

@@ -10,7 +10,7 @@ from typing import get_args
 from opsx_catalog import TWINS
 from opsx_host import __version__, omp
 from opsx_host.files import replace
-from opsx_host.places import Places, shipped
+from opsx_host.paths import Paths, shipped
 from opsx_render import Language, Notice, Voice
 from opsx_render.prompts import prompt
 from opsx_routing import AGENTS
@@ -22,40 +22,40 @@ _SETTINGS = "bridge/install.json"
 _NO_DOWNLOADS = b"Without this folder, Bun would download any import that omp cannot resolve.\n"
 
 
-def install(places: Places, voice: Voice) -> None:
+def install(paths: Paths, voice: Voice) -> None:
     """Build the plugin for this interpreter, and link it with the omp on PATH."""
     omp.require()
-    _build(places.plugin, voice)
-    omp.run("plugin", "link", str(places.plugin))
+    _build(paths.plugin, voice)
+    omp.run("plugin", "link", str(paths.plugin))
     # Installers may leave no bytecode, without which the first start takes several times longer.
     subprocess.run([sys.executable, "-I", "-m", "opsx_host.wire"], input=b"", capture_output=True)
 
 
-def refresh_plugin(places: Places, voice: Voice) -> bool:
+def refresh_plugin(paths: Paths, voice: Voice) -> bool:
     """Rebuild a folder that an upgrade left behind, and say whether omp now needs a restart.
 
     A folder that is missing, cannot be written or belongs to another interpreter is left to
     `opsx doctor`.
     """
     try:
-        if not _is_ours(places.plugin) or is_current(places):
+        if not _is_ours(paths.plugin) or is_current(paths):
             return False
-        _build(places.plugin, voice)
+        _build(paths.plugin, voice)
     except OSError:
         return False
     return True
 
 
-def uninstall(places: Places) -> bool:
+def uninstall(paths: Paths) -> bool:
     """Unlink and delete the plugin. Say whether there was one."""
     linked = omp.installed() and link_state() is not None
     if linked:
         omp.run("plugin", "uninstall", NAME)
-    built = places.plugin.exists()
+    built = paths.plugin.exists()
     if built:
-        shutil.rmtree(places.plugin)
-        if not any(places.plugin.parent.iterdir()):
-            places.plugin.parent.rmdir()
+        shutil.rmtree(paths.plugin)
+        if not any(paths.plugin.parent.iterdir()):
+            paths.plugin.parent.rmdir()
     return linked or built
 
 
@@ -68,9 +68,9 @@ def link_state() -> bool | None:
     raise omp.OmpError(problem, Notice("doctor.omp_retry"))
 
 
-def is_current(places: Places) -> bool:
+def is_current(paths: Paths) -> bool:
     """Say whether the folder is this opsx's, in any language: projects may each have their own."""
-    found = _read(places.plugin)
+    found = _read(paths.plugin)
     settings = found.pop(_SETTINGS, None)
     return found == _files() and any(
         settings == _settings(Voice(language)) for language in get_args(Language)

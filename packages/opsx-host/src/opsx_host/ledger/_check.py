@@ -8,32 +8,32 @@ from opsx_host.ledger._project import project_id
 from opsx_host.ledger._spool import Spool
 from opsx_host.ledger._spool_files import other_spools, spool_files
 from opsx_host.ledger.port import LedgerError, Scope, Totals
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Check, Notice
 
 _NAMED = 10
 
 
-def check_ledger(places: Places, env: Mapping[str, str]) -> Check:
+def check_ledger(paths: Paths, env: Mapping[str, str]) -> Check:
     """Find out whether the ledger is sound and takes writes, and whether events wait for it."""
     try:
-        return _check(places, env)
+        return _check(paths, env)
     except LedgerError as error:
         return Check("ledger", "fail", error.notice, Notice("ledger.check_fix"))
 
 
-def _check(places: Places, env: Mapping[str, str]) -> Check:
-    with closing(open_ledger(places, env)) as ledger:
+def _check(paths: Paths, env: Mapping[str, str]) -> Check:
+    with closing(open_ledger(paths, env)) as ledger:
         place = ledger.db.name
-        shared = place != str(places.ledger)
-        if shared or places.ledger.exists():
+        shared = place != str(paths.ledger)
+        if shared or paths.ledger.exists():
             ledger.db.inspect()
             ledger.survey()
             calls = ledger.totals(Scope()).get((), Totals()).calls
             finding = Notice("ledger.healthy", place=place, calls=calls)
         else:
             finding = Notice("ledger.absent", place=place)
-        for file in spool_files(places, env):
+        for file in spool_files(paths, env):
             with closing(Spool(file, wait=5)) as spool:
                 spool.survey()
                 spool.deliver(ledger)
@@ -41,13 +41,13 @@ def _check(places: Places, env: Mapping[str, str]) -> Check:
         finding = Notice("ledger.unreadable_rows", count=len(rows), rows=rows[:_NAMED])
         return Check("ledger", "warn", finding, Notice("ledger.unreadable_fix"))
     stranded = 0
-    for file in other_spools(places, env):
+    for file in other_spools(paths, env):
         with closing(Spool(file, wait=5)) as spool:
             stranded += spool.waiting()
     if stranded:
         finding = Notice("ledger.stranded", place=place, events=stranded)
         return Check("ledger", "warn", finding, Notice("ledger.stranded_fix"))
-    project = project_id(places.cwd, env)
+    project = project_id(paths.cwd, env)
     if shared and not project.isalnum() and project != env.get("OPSX_PROJECT", "").strip():
         finding = Notice("ledger.no_first_commit", place=place, project=project)
         return Check("ledger", "warn", finding, Notice("ledger.no_first_commit_fix"))

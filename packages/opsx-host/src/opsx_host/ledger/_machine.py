@@ -6,15 +6,15 @@ import platform
 from contextlib import suppress
 
 from opsx_host.files import DRAFT
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 
-def machine_id(places: Places) -> str:
+def machine_id(paths: Paths) -> str:
     """Name the holder of an agent folder's logins, by a random id that is kept beside the ledger.
 
     A host's name would not do: it can change with the network, and containers share theirs.
     """
-    file = places.ledger.with_name("machine-id")
+    file = paths.ledger.with_name("machine-id")
     if not os.path.lexists(file):
         draft = file.with_name(DRAFT + os.urandom(8).hex())
         with suppress(OSError):
@@ -28,5 +28,5 @@ def machine_id(places: Places) -> str:
     seed = b""
     with suppress(OSError):
         seed = file.read_bytes().strip()
-    seed = seed or os.fsencode(f"{platform.node()}:{places.agent_dir}")
+    seed = seed or os.fsencode(f"{platform.node()}:{paths.agent_dir}")
     return hashlib.sha256(seed).hexdigest()[:12]

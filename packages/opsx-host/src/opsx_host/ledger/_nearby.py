@@ -10,7 +10,7 @@ from opsx_host.ledger._spool import Spool
 from opsx_host.ledger._spool_files import spool_files, spool_folders
 from opsx_host.ledger.port import LedgerError
 from opsx_host.ledger.records import WorkItem
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 Result = TypeVar("Result")
 
@@ -18,8 +18,8 @@ Result = TypeVar("Result")
 class Nearby:
     """Runs work on a spool, and moves to the next one for good when that fails."""
 
-    def __init__(self, places: Places, env: Mapping[str, str]) -> None:
-        self._places, self._env = places, env
+    def __init__(self, paths: Paths, env: Mapping[str, str]) -> None:
+        self._places, self._env = paths, env
         self._choices = self._spools()
         self._used: list[Spool] = []
         self._inherited: set[tuple[WorkItem, str]] = set()

@@ -16,17 +16,17 @@ from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import LedgerError
 from opsx_host.ledger.records import Event
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 
 class Ledger(SqlStore):
     """The ledger as a command uses it. `waiting` counts events that it would not take."""
 
-    def __init__(self, places: Places, env: Mapping[str, str]) -> None:
-        super().__init__(database(places, env))
-        self._spool = spool_files(places, env)[0]
+    def __init__(self, paths: Paths, env: Mapping[str, str]) -> None:
+        super().__init__(database(paths, env))
+        self._spool = spool_files(paths, env)[0]
         self.waiting = 0
-        self.quota = QuotaRecords(places, lambda query: query(self))
+        self.quota = QuotaRecords(paths, lambda query: query(self))
 
     def append(self, events: Iterable[Event]) -> int:
         """Store events, and copy them to where omp looks during an outage."""
@@ -38,9 +38,9 @@ class Ledger(SqlStore):
         return new
 
 
-def open_ledger(places: Places, env: Mapping[str, str]) -> Ledger:
+def open_ledger(paths: Paths, env: Mapping[str, str]) -> Ledger:
     """Open the ledger for a command, and deliver the events that wait for it."""
-    ledger = Ledger(places, env)
+    ledger = Ledger(paths, env)
     try:
         with ledger.db.transaction():
             pass
@@ -49,8 +49,8 @@ def open_ledger(places: Places, env: Mapping[str, str]) -> Ledger:
         raise
     # A ledger that takes no writes can still be read.
     with suppress(LedgerError):
-        ledger.link(project_names(places.cwd, env), time.time())
-    for file in filter(os.path.exists, spool_files(places, env)):
+        ledger.link(project_names(paths.cwd, env), time.time())
+    for file in filter(os.path.exists, spool_files(paths, env)):
         with suppress(LedgerError), closing(Spool(file, wait=1)) as spool:
             try:
                 spool.deliver(ledger)
@@ -59,10 +59,10 @@ def open_ledger(places: Places, env: Mapping[str, str]) -> Ledger:
     return ledger
 
 
-def database(places: Places, env: Mapping[str, str]) -> Database:
+def database(paths: Paths, env: Mapping[str, str]) -> Database:
     """Choose the database, without connecting to it."""
     if not (url := named_url(env)):
-        return Sqlite(places.ledger)
+        return Sqlite(paths.ledger)
     address = Address.read(url)
     try:
         from opsx_host.ledger._postgres import Postgres
@@ -71,10 +71,10 @@ def database(places: Places, env: Mapping[str, str]) -> Database:
     return Postgres(address)
 
 
-def deliver_others(ledger: Ledger, places: Places, env: Mapping[str, str]) -> int:
+def deliver_others(ledger: Ledger, paths: Paths, env: Mapping[str, str]) -> int:
     """Put the events that wait for any other ledger into this one."""
     sent = 0
-    for file in other_spools(places, env):
+    for file in other_spools(paths, env):
         with closing(Spool(file, wait=5)) as spool:
             sent += spool.deliver(ledger)
     return sent

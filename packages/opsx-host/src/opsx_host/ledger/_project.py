@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from opsx_host.places import openspec_root
+from opsx_host.paths import openspec_root
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REMOTE = re.compile(r"(?:\w[\w+.-]*://)?(?:.*@)?([^:/]*)(?::\d+(?=/))?[:/]*(.*?)(?:\.git)?/*")

@@ -17,7 +17,7 @@ from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import Scope
 from opsx_host.ledger.records import Moved, Reading, WorkItem
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_routing.budget import NANO
 from opsx_routing.quota import Call
 
@@ -32,8 +32,8 @@ Ask = Callable[[Callable[[SqlStore], Any]], Any]
 class QuotaRecords:
     """The queries about quota. None of them sees what another machine recorded."""
 
-    def __init__(self, places: Places, ask: Ask, in_outage: Callable[[], bool] = bool) -> None:
-        self._places, self._ask = places, ask
+    def __init__(self, paths: Paths, ask: Ask, in_outage: Callable[[], bool] = bool) -> None:
+        self._places, self._ask = paths, ask
         #: Whether `calls` lacks all but those that wait for the ledger.
         self.in_outage = in_outage
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from operator import attrgetter
 
-from opsx_host.errors import Misuse
+from opsx_host.errors import UsageError
 from opsx_host.ledger._opening import Ledger
 from opsx_host.ledger._steady import Steady
 from opsx_host.ledger._unreported import unreported_by_model
@@ -73,7 +73,7 @@ def parse_period(
     first = None if since is None else parse_since(since, today)
     last = None if until is None else parse_since(until, today)
     if first and last and last < first:
-        raise Misuse("costs.backwards", since=first, until=last)
+        raise UsageError("costs.backwards", since=first, until=last)
     return first, last
 
 
@@ -88,4 +88,4 @@ def parse_since(text: str, today: date) -> date:
             return date(*map(int, parts.groups()))
         return date.fromisoformat(word)
     except (ValueError, OverflowError):
-        raise Misuse("costs.bad_since", text=text) from None
+        raise UsageError("costs.bad_since", text=text) from None

@@ -52,10 +52,10 @@ class Rollups:
     def write(self) -> None:
         """Apply the changes to every table, and delete the rows that they empty."""
         for table, keys in ROLLUPS.items():
-            places = [_KEYS.index(name) for name in keys]
+            paths = [_KEYS.index(name) for name in keys]
             groups: Groups = {}
             for whole, sums in self._changes.items():
-                _tally(groups, tuple(whole[place] for place in places), sums)
+                _tally(groups, tuple(whole[place] for place in paths), sums)
             rows = sorted((names, sums) for names, sums in groups.items() if any(sums))
             self._db.run_each(
                 f"""INSERT INTO {table} AS sums VALUES ({marks(keys + SUMS)})

@@ -20,7 +20,7 @@ from opsx_host.ledger._spool import Spool, balances
 from opsx_host.ledger._store import SqlStore, events_of
 from opsx_host.ledger.port import AnyEvent, Dimension, LedgerError, Scope, Standing, Totals
 from opsx_host.ledger.records import Event, Opened, Resolved, WorkItem
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Notice
 
 Result = TypeVar("Result")
@@ -32,10 +32,10 @@ _LONGEST_RETRY = 60
 
 
 def open_steady(
-    places: Places, env: Mapping[str, str], on_trouble: Callable[[Notice], None]
+    paths: Paths, env: Mapping[str, str], on_trouble: Callable[[Notice], None]
 ) -> "Steady":
     """Open the ledger for the sidecar. Nothing is touched before the first call."""
-    return Steady(places, dict(env), on_trouble)
+    return Steady(paths, dict(env), on_trouble)
 
 
 class Steady:
@@ -46,10 +46,10 @@ class Steady:
     """
 
     def __init__(
-        self, places: Places, env: Mapping[str, str], on_trouble: Callable[[Notice], None]
+        self, paths: Paths, env: Mapping[str, str], on_trouble: Callable[[Notice], None]
     ) -> None:
-        self._places, self._env, self._on_trouble = places, env, on_trouble
-        self._nearby = Nearby(places, env)
+        self._places, self._env, self._on_trouble = paths, env, on_trouble
+        self._nearby = Nearby(paths, env)
         self._courier: Courier | None = None
         self._down = threading.Event()
         self._ready = self._told_of_memory = False
@@ -60,7 +60,7 @@ class Steady:
         self._slices: set[Account] = set()
         self._released: set[str] = set()
         self._held_elsewhere: dict[WorkItem, int] = {}
-        self.quota = QuotaRecords(places, lambda query: self._ask(query, query), self._down.is_set)
+        self.quota = QuotaRecords(paths, lambda query: self._ask(query, query), self._down.is_set)
 
     @property
     def in_outage(self) -> bool:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger._entries import Entry, Unreadable, dump, key, read_body
 from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger.port import LedgerError, Scope
@@ -78,7 +78,7 @@ def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry
             fields = _object(line)
             if fields.get("format") == _NAME and isinstance(version := fields.get("version"), int):
                 if version > FORMAT:
-                    raise Refusal("ledger.newer_export", file=name, found=version, known=FORMAT)
+                    raise UserError("ledger.newer_export", file=name, found=version, known=FORMAT)
                 begun, closed = True, False
             elif "id" not in fields and isinstance(fields.get("events"), int):
                 counted, closed = counted + fields["events"], True
@@ -92,14 +92,14 @@ def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry
         if not begun:
             break
     if not begun:
-        raise Refusal("ledger.not_export", file=name)
+        raise UserError("ledger.not_export", file=name)
     if bad:
-        raise Refusal("ledger.bad_lines", file=name, count=bad, lines=problems)
+        raise UserError("ledger.bad_lines", file=name, count=bad, lines=problems)
     if not (partial or (closed and counted == events)):
-        raise Refusal("ledger.cut_short", file=name, found=events)
+        raise UserError("ledger.cut_short", file=name, found=events)
 
 
-class _BadLine(Refusal):
+class _BadLine(UserError):
     """What is wrong with one line."""
 
 

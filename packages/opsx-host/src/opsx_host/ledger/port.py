@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger.records import Cap, Event, Opened, WorkItem
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ Dimension = Literal[
 AnyEvent = TypeVar("AnyEvent", bound=Event)
 
 
-class LedgerError(Refusal):
+class LedgerError(UserError):
     """The store cannot be used. The notice names the cause and the fix."""
 
 

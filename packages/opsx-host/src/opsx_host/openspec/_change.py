@@ -8,7 +8,7 @@ from pathlib import Path
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._files import bytes_inside, text_inside, walk
 from opsx_host.openspec._globs import matches
@@ -93,7 +93,7 @@ class Change:
             content = bytes_inside(self.root, path, room)
             if content is None:
                 shown, limit = path.relative_to(self.root).as_posix(), MAX_TASK_BYTES // 10**6
-                raise Refusal("openspec.tasks_unreadable", path=shown, limit=limit)
+                raise UserError("openspec.tasks_unreadable", path=shown, limit=limit)
             contents.append(content)
             room -= len(content)
         return contents

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._change import Change
 from opsx_host.openspec._files import text_inside
 from opsx_host.openspec._schema import config_path, setting
 from opsx_host.openspec._tasks import without_ticks
-from opsx_host.places import openspec_root
+from opsx_host.paths import openspec_root
 from opsx_render.pack import Document, clean, pack_text
 
 _KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
@@ -60,7 +60,7 @@ class Project:
     def change(self, name: str) -> Change:
         """Return a change, which need not exist. A name that would lead elsewhere is refused."""
         if not _is_folder_name(name):
-            raise Refusal("openspec.bad_name", name=name[:_MAX_NAME])
+            raise UserError("openspec.bad_name", name=name[:_MAX_NAME])
         return Change(self.root, name)
 
     def change_at(self, path: Path) -> Change | None:

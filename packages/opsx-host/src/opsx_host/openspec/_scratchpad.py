@@ -9,7 +9,7 @@ from pathlib import Path
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import DRAFT, real, replace
 from opsx_host.openspec._entries import (
     TITLES,
@@ -97,19 +97,19 @@ class Scratchpad:
         The file may grow to `limit` bytes, which by default is more than `append` allows.
         """
         if not holds_a_change(self.path.parent):
-            raise Refusal("openspec.no_change", name=self.path.parent.name)
+            raise UserError("openspec.no_change", name=self.path.parent.name)
         with self._locked():
             contents = Contents(self._read_for_writing())
             taken, ids = {entry.id for entry in contents.entries}, next_ids(contents.entries)
             added = []
             for new in map(_checked, choose(contents.entries)):
                 if new.supersedes and new.supersedes not in taken:
-                    raise Refusal("openspec.unknown_entry", id=new.supersedes)
+                    raise UserError("openspec.unknown_entry", id=new.supersedes)
                 added.append(Entry(next(ids[new.zone]), **attrs.asdict(new)))
             if added:
                 after = contents.with_entries(added)
                 if len(after.encode()) > limit:
-                    raise Refusal("openspec.full", path=self.path, limit=limit)
+                    raise UserError("openspec.full", path=self.path, limit=limit)
                 self._write(after)
         return added
 
@@ -133,11 +133,11 @@ class Scratchpad:
     def _read_for_writing(self) -> str:
         content = bytes_inside(self._root, self.path)
         if content is None and os.path.lexists(self.path):
-            raise Refusal("openspec.unreadable", path=self.path, limit=MAX_FILE_BYTES)
+            raise UserError("openspec.unreadable", path=self.path, limit=MAX_FILE_BYTES)
         try:
             return decode(content or b"")
         except UnicodeDecodeError as error:
-            raise Refusal("openspec.not_utf8", path=self.path) from error
+            raise UserError("openspec.not_utf8", path=self.path) from error
 
     def _write(self, text: str) -> None:
         # Readers take no lock, so they must see either the old file or the new.
@@ -146,7 +146,7 @@ class Scratchpad:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         if not real(self.path).is_relative_to(self._root):
-            raise Refusal("openspec.outside", path=self.path)
+            raise UserError("openspec.outside", path=self.path)
         lock = self.path.with_name(f".{self.path.name}.lock")
         try:
             while not _take(lock):
@@ -156,7 +156,7 @@ class Scratchpad:
             finally:
                 lock.unlink(missing_ok=True)
         except OSError as error:
-            raise Refusal("openspec.unwritable", path=self.path, error=error.strerror) from error
+            raise UserError("openspec.unwritable", path=self.path, error=error.strerror) from error
 
 
 def stored_text(text: str) -> str:
@@ -167,16 +167,16 @@ def stored_text(text: str) -> str:
 def _checked(new: NewEntry) -> NewEntry:
     """Put an entry into the form in which it is stored, or refuse it."""
     if new.zone not in TITLES:
-        raise Refusal("openspec.bad_zone", zone=new.zone, zones=tuple(TITLES))
+        raise UserError("openspec.bad_zone", zone=new.zone, zones=tuple(TITLES))
     author = " ".join(re.sub("[()（）]", " ", _tidy(new.author)).split())[:80]
     text, evidence = _tidy(new.text), _tidy(new.evidence or "")
     supersedes = (new.supersedes or "").strip().upper() or None
     if not text:
-        raise Refusal("openspec.empty_entry")
+        raise UserError("openspec.empty_entry")
     if len(text) + len(evidence or "") > MAX_ENTRY_CHARACTERS:
-        raise Refusal("openspec.long_entry", limit=MAX_ENTRY_CHARACTERS)
+        raise UserError("openspec.long_entry", limit=MAX_ENTRY_CHARACTERS)
     if supersedes and not evidence:
-        raise Refusal("openspec.no_evidence", id=supersedes)
+        raise UserError("openspec.no_evidence", id=supersedes)
     text, evidence = mask(text), mask(evidence)
     if evidence and not supersedes:
         text, evidence = f"{text}\nEvidence: {evidence}", ""

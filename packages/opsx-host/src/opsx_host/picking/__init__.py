@@ -1,9 +1,9 @@
 """Composes config, catalogue, routing and selector into picks. It knows nothing of sessions."""
 
+from opsx_host.picking._available import AvailableModels, Conditions
 from opsx_host.picking._constraints import constrain, failure, syntax_text
 from opsx_host.picking._explanation import explain
 from opsx_host.picking._loosenings import project_loosenings
-from opsx_host.picking._market import Conditions, Market
 from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._outage_file import OutageFile
 from opsx_host.picking._overview import HostAgent, listed_agent, model_seat, overview, usage_rows
@@ -17,21 +17,21 @@ from opsx_host.picking._selection import (
     select_all,
     sentinels,
 )
-from opsx_host.picking._setup import Setup
+from opsx_host.picking._settings import Settings
 from opsx_host.picking._steering import Evidence, Steering
 
 __all__ = [
     "UNCONSTRAINED",
+    "AvailableModels",
     "Conditions",
     "Evidence",
     "HostAgent",
-    "Market",
     "Option",
     "OutageFile",
     "Pick",
     "Picker",
     "Selection",
-    "Setup",
+    "Settings",
     "Steering",
     "constrain",
     "explain",

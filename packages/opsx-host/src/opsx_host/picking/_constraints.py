@@ -4,8 +4,8 @@ from collections import Counter
 
 import attrs
 
-from opsx_host.errors import Misuse, Refusal
-from opsx_host.picking._market import Market
+from opsx_host.errors import UsageError, UserError
+from opsx_host.picking._available import AvailableModels
 from opsx_host.picking._picker import Picker
 from opsx_host.picking._selection import reset_time
 from opsx_render import Failure, Notice, Voice, plain
@@ -13,33 +13,33 @@ from opsx_routing import scope_words
 from opsx_select import Pool, SelectorSyntaxError, parse_command
 
 
-def constrain(market: Market, text: str) -> Picker:
+def constrain(available: AvailableModels, text: str) -> Picker:
     """Return a picker under the constraint that `text` describes.
 
     Raises:
         SelectorSyntaxError: If the text is malformed.
         Refusal: If it scopes a skipped role, or leaves nothing to pick.
     """
-    picker = Picker(market, parse_command(text, scope_words(market.conditions.role_ids)))
+    picker = Picker(available, parse_command(text, scope_words(available.conditions.role_ids)))
     scope = picker.scope
     for role in scope:
         if picker.role_tier(role) is None:
-            raise Misuse("picking.skipped_scope", role=role)
+            raise UsageError("picking.skipped_scope", role=role)
     if not any(picker.pool(role).candidates for role in scope or ("default",)):
         raise _no_match(picker, picker.pool(scope[0] if scope else "default"))
     return picker
 
 
-def _no_match(picker: Picker, pool: Pool) -> Refusal:
+def _no_match(picker: Picker, pool: Pool) -> UserError:
     selectors = picker.constraint.selectors or "--china"
     if pool.earliest_reset:
         time = reset_time(pool.earliest_reset)
-        return Refusal("picking.no_match_until", selectors=selectors, time=time)
+        return UserError("picking.no_match_until", selectors=selectors, time=time)
     if pool.reaching("vision"):
-        return Refusal("picking.no_match_vision", selectors=selectors)
+        return UserError("picking.no_match_vision", selectors=selectors)
     counts = Counter(candidate.provider for candidate in pool.reaching("selector"))
     providers = [f"{provider}({count})" for provider, count in counts.most_common()]
-    return Refusal("picking.no_match", selectors=selectors, providers=providers or "-")
+    return UserError("picking.no_match", selectors=selectors, providers=providers or "-")
 
 
 def syntax_text(voice: Voice, error: SelectorSyntaxError) -> str:
@@ -47,12 +47,12 @@ def syntax_text(voice: Voice, error: SelectorSyntaxError) -> str:
     return "\n".join((*_located(voice, error), *map(voice.tell, _roles(error))))
 
 
-def failure(voice: Voice, picker: Picker, error: SelectorSyntaxError | Refusal) -> Failure:
+def failure(voice: Voice, picker: Picker, error: SelectorSyntaxError | UserError) -> Failure:
     """Describe an error of `/pick-model`. `picker` has the constraint that still holds."""
     usage = Notice("picking.usage")
     if isinstance(error, SelectorSyntaxError):
         found = Failure("usage", _located(voice, error), [usage, *_roles(error)])
-    elif isinstance(error, Misuse):
+    elif isinstance(error, UsageError):
         found = Failure("usage", [voice.tell(error.notice)], [usage])
     else:
         found = Failure("refused", [voice.tell(error.notice)], [Notice("choices.hint_failed")])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.picking._picker import Picker
 from opsx_render import Contest, Standing
 from opsx_routing import AGENTS, ROLES
@@ -37,13 +37,13 @@ def _matching(picker: Picker, model: str | None) -> Callable[[Candidate], bool]:
     """A whole name means that model alone; anything else is a selector."""
     if model is None:
         return lambda _: True
-    candidates = picker.market.candidates.values()
+    candidates = picker.available.candidates.values()
     names = {c.model for c in candidates if model.lower() in (c.model.lower(), c.id.lower())}
     if not names:
         selector = Selector(model)
         names = {c.model for c in candidates if selector.matches(c.provider, c.id)}
     if not names:
-        raise Refusal("picking.no_such_model", model=model)
+        raise UserError("picking.no_such_model", model=model)
     return lambda candidate: candidate.model in names
 
 
@@ -55,7 +55,7 @@ def _contest(picker: Picker, result: Result, wanted: Callable[[Candidate], bool]
         return Standing(
             model=candidate.model,
             tier=candidate.tier,
-            tier_source=picker.market.rated[candidate.model].tier_source,
+            tier_source=picker.available.rated[candidate.model].tier_source,
             billing=candidate.billing,
             cost=round(candidate.cost, 6),
             score=candidate.score,

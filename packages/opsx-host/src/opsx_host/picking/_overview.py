@@ -66,7 +66,7 @@ def overview(
 
 def model_seat(picker: Picker, name: str, model: str | None) -> Seat:
     """Describe a seat by its model alone."""
-    candidate = picker.market.candidates.get(model or "")
+    candidate = picker.available.candidates.get(model or "")
     return Seat(name, model, candidate.billing, candidate.tier) if candidate else Seat(name, model)
 
 
@@ -74,7 +74,7 @@ def listed_agent(
     picker: Picker, agent: HostAgent, pins: Mapping[str, object], written: Sequence[str]
 ) -> ListedAgent:
     """Say where an agent's model comes from. `written` are the roles that opsx has set."""
-    conditions = picker.market.conditions
+    conditions = picker.available.conditions
     pinned = pins.get(agent.name) or agent.models
     listed = [pinned] if isinstance(pinned, str) else pinned if isinstance(pinned, Sequence) else []
     patterns = [part.strip() for entry in listed for part in str(entry).split(",") if part.strip()]
@@ -97,12 +97,12 @@ def listed_agent(
 
 def usage_rows(picker: Picker, language: str) -> list[tuple[str, ProviderUsage]]:
     """Label each provider's usage, leaving out the twins that give way."""
-    same_keys = picker.market.conditions.same_keys
+    same_keys = picker.available.conditions.same_keys
     with_key = [provider for twin in same_keys for provider in twin]
     hidden = collapsed_twins(with_key, same_keys, china=picker.china)
     return [
         (provider_label(usage.provider, language), usage)
-        for usage in picker.market.quotas.summary()
+        for usage in picker.available.quotas.summary()
         if usage.provider not in hidden
     ]
 
@@ -145,7 +145,7 @@ def _role_origin(
 
 
 def _notes(picker: Picker) -> Iterator[Notice]:
-    for provider, kept in picker.market.twins(picker.china).items():
+    for provider, kept in picker.available.twins(picker.china).items():
         yield Notice("choices.twin", provider=provider, kept=kept)
     for selector in picker.constraint.selectors:
         role = (picker.scope or ("default",))[0]

@@ -7,10 +7,10 @@ from typing import Literal
 import attrs
 
 import opsx_routing as routing
-from opsx_host.picking._market import Market
+from opsx_host.picking._available import AvailableModels
 from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._pins import Pin, read_pin
-from opsx_host.picking._steering import Course, Evidence
+from opsx_host.picking._steering import Evidence, Ranking
 from opsx_render import reason_text
 from opsx_routing import Agent, Effort, Role, Tier
 from opsx_select import Candidate, Constraint, Pool, Result
@@ -30,12 +30,12 @@ NO_EVIDENCE = Evidence()
 class Picker:
     """Picks from one market under one constraint."""
 
-    def __init__(self, market: Market, constraint: Constraint = UNCONSTRAINED) -> None:
-        self.market = market
+    def __init__(self, available: AvailableModels, constraint: Constraint = UNCONSTRAINED) -> None:
+        self.available = available
         self.constraint = constraint
-        self.config = config = market.config
+        self.config = config = available.config
         self.china = config.china or constraint.china
-        self._steering = market.conditions.steering
+        self._steering = available.conditions.steering
         self._table = routing.work_table(config.work_routing.profile, config.work_routing.kinds)
         #: The roles that the constraint names. The planner's is `default`.
         self.scope = tuple(
@@ -74,13 +74,13 @@ class Picker:
         if agent not in routing.CRITICS:
             return None
         if agent not in self._floors:
-            pick = Picker(self.market.rested(), self.constraint)._agent(agent, None, NO_EVIDENCE)
+            pick = Picker(self.available.rested(), self.constraint)._agent(agent, None, NO_EVIDENCE)
             self._floors[agent] = pick.candidate.tier if pick else None
         return self._floors[agent]
 
     def awaited(self, agent: Agent) -> list[Candidate]:
         """List the models at a reviewer's floor, whether or not they can be used now."""
-        pool = Picker(self.market.rested(), self.constraint).pool(agent)
+        pool = Picker(self.available.rested(), self.constraint).pool(agent)
         return _at_floor(pool.reaching("superseded"), self.floor(agent))
 
     def agent_ranking(
@@ -107,12 +107,12 @@ class Picker:
         named = not scope or routing.ROLE_OF_AGENT[agent] in scope
         if value == "auto" or (self.constraint != UNCONSTRAINED and named):
             return None
-        return read_pin(value, self.market)
+        return read_pin(value, self.available)
 
     def pool(self, role: str) -> Pool:
         """Return a role's or an agent's pool. Outside the scope, nothing narrows it."""
         narrowed = self.in_scope(role)
-        return self.market.pool(
+        return self.available.pool(
             self.constraint.selectors if narrowed else (),
             china=self.china and narrowed,
             domestic=self.china,
@@ -121,7 +121,7 @@ class Picker:
 
     def option(self, candidate: Candidate, effort: Effort | None) -> Option:
         """Clamp an effort to a model."""
-        supported = self.market.rated[candidate.model].model.efforts
+        supported = self.available.rated[candidate.model].model.efforts
         return Option(candidate, effort and routing.clamp_effort(effort, supported))
 
     def in_scope(self, role: str) -> bool:
@@ -156,7 +156,7 @@ class Picker:
         steps = routing.cascade(self.config.work_routing.profile, work, evidence.rejections)
         result = self.agent_ranking(agent, kind, rejected=steps > 0)
         if not self._is_steered(agent):
-            return self._pick(Course(result, _at_floor(result.ranking, floor), effort))
+            return self._pick(Ranking(result, _at_floor(result.ranking, floor), effort))
         stalled = evidence.stalled or (agent == "planner" and self._steering.stalled)
         return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
 
@@ -169,7 +169,7 @@ class Picker:
         if pick and pick.candidate.billing == "plan":
             on_plans = tuple(it for it in pick.fallbacks if it.candidate.billing == "plan")
             return attrs.evolve(pick, fallbacks=on_plans)
-        rested = choose(Picker(self.market.rested(("not_allowed",)), self.constraint))
+        rested = choose(Picker(self.available.rested(("not_allowed",)), self.constraint))
         if not rested or rested.candidate.billing != "plan":
             return pick
         awaited = [it.model for it in rested.options if it.candidate.billing == "plan"]
@@ -183,17 +183,17 @@ class Picker:
         self, seat: str, result: Result, effort: Effort | None, steps: int, *, stalled: bool
     ) -> Pick | None:
         band = self._steering.band
-        course = Course(result, result.ranking, effort, (f"band={band}",) if band else ())
-        course = course.holding(self._steering.held.get(seat))
-        if course.ranking and (steps or stalled):
-            efforts = {name: rated.model.efforts for name, rated in self.market.rated.items()}
-            course = course.escalated(steps, "cascade", efforts).escalated(
+        ranked = Ranking(result, result.ranking, effort, (f"band={band}",) if band else ())
+        ranked = ranked.holding(self._steering.held.get(seat))
+        if ranked.ranking and (steps or stalled):
+            efforts = {name: rated.model.efforts for name, rated in self.available.rated.items()}
+            ranked = ranked.escalated(steps, "cascade", efforts).escalated(
                 int(stalled), "stall", efforts
             )
-        return self._pick(course)
+        return self._pick(ranked)
 
     def _alias(self, agent: Agent, name: str, effort: Effort, floor: Tier | None) -> Pick | None:
-        conditions = self.market.conditions
+        conditions = self.available.conditions
         unset = name not in conditions.roles
         followed = (
             routing.FOLLOWS.get(name, "default") if unset and name not in routing.ROLES else name
@@ -203,12 +203,12 @@ class Picker:
         if role and result and role not in conditions.foreign_roles:
             ranked = self.pool(agent).rank(result.tier)
             pick = (
-                self._pick(Course(ranked, _at_floor(ranked.ranking, floor), effort))
+                self._pick(Ranking(ranked, _at_floor(ranked.ranking, floor), effort))
                 if agent in routing.CRITICS
                 else self._role(role, effort)
             )
             return pick and attrs.evolve(pick, source="alias", reason=f"@{name}, {pick.reason}")
-        candidate = self.market.candidates.get(conditions.roles.get(followed) or "")
+        candidate = self.available.candidates.get(conditions.roles.get(followed) or "")
         return self._fixed(candidate, effort, "alias", f"@{name}") if candidate else None
 
     def _fixed(
@@ -216,20 +216,20 @@ class Picker:
     ) -> Pick:
         return Pick(candidate, self.option(candidate, effort).effort, reason, source)
 
-    def _pick(self, course: Course) -> Pick | None:
-        if not course.ranking:
+    def _pick(self, ranked: Ranking) -> Pick | None:
+        if not ranked.ranking:
             return None
-        ranking = course.ranking
+        ranking = ranked.ranking
         if self.config.when_plans_run_out == "wait":
             ranking = sorted(ranking, key=lambda candidate: candidate.billing != "plan")
         first, *others = _thinned(ranking)
-        ranking = [first, *_siblings(first, course.result.pool), *others]
-        best, *fallbacks = (self.option(c, course.effort) for c in ranking)
+        ranking = [first, *_siblings(first, ranked.result.pool), *others]
+        best, *fallbacks = (self.option(c, ranked.effort) for c in ranking)
         chosen = best.candidate
-        gap = abs(chosen.level - routing.TIERS.index(course.result.tier))
+        gap = abs(chosen.level - routing.TIERS.index(ranked.result.tier))
         figures = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
-        reason = ", ".join([figures, *course.causes])
-        return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks), course.causes)
+        reason = ", ".join([figures, *ranked.causes])
+        return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks), ranked.causes)
 
 
 def seat_of(agent: Agent, kind: str | None) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 import attrs
 
 from opsx_catalog import provider_id
-from opsx_host.picking._market import Market
+from opsx_host.picking._available import AvailableModels
 from opsx_routing import EFFORTS, Effort
 from opsx_select import BILLING_CLASSES, Candidate
 
@@ -19,38 +19,40 @@ class Pin:
     effort: Effort | None = None
 
 
-def read_pin(value: str, market: Market) -> Pin:
+def read_pin(value: str, available: AvailableModels) -> Pin:
     """Resolve a value. Some ids end in `:max` or the like, so the whole of it is tried first."""
-    pin = _resolve(value, market)
+    pin = _resolve(value, available)
     name, _, suffix = value.rpartition(":")
     effort = next((effort for effort in EFFORTS if effort == suffix.lower()), None)
     if pin == Pin() and effort:
-        return attrs.evolve(_resolve(name, market), effort=effort)
+        return attrs.evolve(_resolve(name, available), effort=effort)
     return pin
 
 
-def _resolve(name: str, market: Market) -> Pin:
+def _resolve(name: str, available: AvailableModels) -> Pin:
     role = name.removeprefix("@")
-    for known in (*market.conditions.role_ids, *market.conditions.roles):
+    for known in (*available.conditions.role_ids, *available.conditions.roles):
         if known.lower() == role.lower():
             return Pin(role=known)
-    candidates = market.candidates.values()
+    candidates = available.candidates.values()
     prefix, _, rest = name.partition("/")
     provider = provider_id(prefix, {candidate.provider for candidate in candidates})
     matches = [c for c in candidates if c.provider == provider and c.id.lower() == rest.lower()]
     matches = matches or [c for c in candidates if c.id.lower() == name.lower()]
-    return Pin(candidate=min(matches, key=partial(_preference, market), default=None))
+    return Pin(candidate=min(matches, key=partial(_preference, available), default=None))
 
 
-def _preference(market: Market, candidate: Candidate) -> tuple[bool, bool, int, bool, float, str]:
+def _preference(
+    available: AvailableModels, candidate: Candidate
+) -> tuple[bool, bool, int, bool, float, str]:
     """Order the providers that serve one id. A pin holds even if none of them is fit."""
-    config, provider = market.config, candidate.provider
-    failing = not market.unreachable.isdisjoint((provider, candidate.model))
+    config, provider = available.config, candidate.provider
+    failing = not available.unreachable.isdisjoint((provider, candidate.model))
     return (
         provider in config.excluded_providers,
         failing or candidate.remaining == 0,
         BILLING_CLASSES.index(candidate.billing),
-        provider in market.twins(config.china),
+        provider in available.twins(config.china),
         candidate.cost,
         candidate.model,
     )

@@ -32,7 +32,7 @@ def select_all(picker: Picker) -> Selection:
     """Pick for every role and agent."""
     roles = {role: picker.role(role) for role in ROLES}
     agents = {agent: picker.agent(agent) for agent in AGENTS}
-    if not picker.market.candidates:
+    if not picker.available.candidates:
         return Selection(roles, agents, (Notice("picking.no_models"),))
     warnings = (
         *_empty_seats(picker, roles, agents),
@@ -58,7 +58,7 @@ def sentinels(picker: Picker) -> dict[str, bool]:
     if not config.provider_auto:
         return {}
     pool, allowed = picker.pool("default"), Globs(config.model_allowlist or "*")
-    listed = {c.provider for c in picker.market.candidates.values()}
+    listed = {c.provider for c in picker.available.candidates.values()}
     competing = {c.provider for c in pool.reaching("provider_models")}
     live = {c.provider for c in pool.reaching("unreachable") if c.sentinel}
     return {
@@ -71,7 +71,7 @@ def sentinels(picker: Picker) -> dict[str, bool]:
 
 def metered_seats(picker: Picker, seats: Mapping[str, Pick]) -> dict[str, str]:
     """Return the model of each seat that is on metered billing although the user has a plan."""
-    if all(rated.billing != "plan" for rated in picker.market.rated.values()):
+    if all(rated.billing != "plan" for rated in picker.available.rated.values()):
         return {}
     return {
         seat: pick.model
@@ -121,8 +121,8 @@ def floor_notice(picker: Picker, agent: Agent) -> Notice | None:
     floor = picker.floor(agent)
     if not floor or not picker.pool(agent).candidates:
         return None
-    times = filter(None, (picker.market.back_at(c.model) for c in picker.awaited(agent)))
-    time = reset_time(min(times, default=picker.market.conditions.now))
+    times = filter(None, (picker.available.back_at(c.model) for c in picker.awaited(agent)))
+    time = reset_time(min(times, default=picker.available.conditions.now))
     return Notice("picking.none_at_floor", tier=Notice(f"choices.tier_{floor}"), time=time)
 
 
@@ -132,15 +132,15 @@ def _absent_critics(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iter
 
 def _weak_critics(picker: Picker, agents: Mapping[Agent, Pick | None]) -> Iterator[Notice]:
     """Say why the reviewers are weaker than they could be, or than they should be."""
-    coder, market = agents["coder"], picker.market
-    top = market.rested(()).pool((), china=picker.china, domestic=picker.china).rank("top")
+    coder, available = agents["coder"], picker.available
+    top = available.rested(()).pool((), china=picker.china, domestic=picker.china).rank("top")
     best = top.pick.tier if top.pick else None
     for agent in CRITICS:
         critic, floor = agents[agent], picker.floor(agent)
         if not critic or not floor:
             continue
         fields = {"model": critic.model, "tier": Notice(f"choices.tier_{floor}")}
-        chosen = Picker(market.rested(()), picker.constraint).floor(agent)
+        chosen = Picker(available.rested(()), picker.constraint).floor(agent)
         if chosen and is_below(floor, chosen):
             yield Notice("picking.floor_refused", **fields)
         elif coder and is_below(critic.candidate.tier, coder.candidate.tier):

@@ -29,7 +29,7 @@ class Evidence:
 
 
 @attrs.frozen
-class Course:
+class Ranking:
     """A ranking on its way to a pick."""
 
     result: Result
@@ -37,28 +37,28 @@ class Course:
     effort: Effort | None
     causes: tuple[str, ...] = ()
 
-    def holding(self, model: str | None) -> "Course":
+    def holding(self, model: str | None) -> "Ranking":
         """Keep a model that is still on offer. The guard never holds one on dearer billing."""
         kept = next((c for c in self._affordable(self.ranking) if c.model == model), None)
         if kept is None or kept is self.ranking[0]:
             return self
-        return Course(
+        return Ranking(
             self.result, _first(kept, self.ranking), self.effort, (*self.causes, "guard=pin")
         )
 
-    def escalated(self, steps: int, cause: str, efforts: Mapping[str, Sequence[str]]) -> "Course":
+    def escalated(self, steps: int, cause: str, efforts: Mapping[str, Sequence[str]]) -> "Ranking":
         """Go up a tier for each step: else to the next stronger model, else to more effort."""
-        course = self
+        ranked = self
         for _ in range(steps):
-            course = course._step_up(efforts)
-        return attrs.evolve(course, causes=(*self.causes, f"{cause}+{steps}")) if steps else self
+            ranked = ranked._step_up(efforts)
+        return attrs.evolve(ranked, causes=(*self.causes, f"{cause}+{steps}")) if steps else self
 
-    def _step_up(self, efforts: Mapping[str, Sequence[str]]) -> "Course":
+    def _step_up(self, efforts: Mapping[str, Sequence[str]]) -> "Ranking":
         now = self.ranking[0]
         result = self.result.pool.rank(routing.shift(now.tier, 1))
         stronger = [c for c in self._affordable(result.ranking) if _strength(c) > _strength(now)]
         if stronger:
-            return Course(result, _first(stronger[0], result.ranking), self.effort)
+            return Ranking(result, _first(stronger[0], result.ranking), self.effort)
         effort = self.effort and routing.raise_effort(self.effort, efforts[now.model])
         return attrs.evolve(self, effort=effort)
 

@@ -22,7 +22,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
     if thread.parent:
         return
     desk, host = thread.desk, thread.desk.process.facts.setup
-    config = desk.setup.config
+    config = desk.settings.config
     picker = desk.picker()
     if event.reason == "restart":
         if config.autoselect_on_start:
@@ -117,16 +117,16 @@ def on_facts(thread: Thread, event: Facts) -> Effects:
 
 def show_quota(desk: Desk, picker: Picker) -> Effects:
     """Draw the quota widget."""
-    lines = quota_lines(desk.voice, usage_rows(picker, desk.setup.language))
+    lines = quota_lines(desk.voice, usage_rows(picker, desk.settings.language))
     yield from desk.show(ShowWidget("opsx-quota", tuple(lines)))
 
 
 def _problems(desk: Desk, picker: Picker) -> Effects:
-    if diagnostics := desk.setup.loaded.diagnostics:
+    if diagnostics := desk.settings.loaded.diagnostics:
         yield Notify(
             "\n".join([desk.voice.say("picking.config"), *map(str, diagnostics)]), "warning"
         )
     if loosenings := project_loosenings(picker):
         yield from desk.warn_once(Notice("doctor.loosened", changes=loosenings))
-    if desk.setup.snapshot_problem:
-        yield from desk.warn(desk.setup.snapshot_problem)
+    if desk.settings.snapshot_problem:
+        yield from desk.warn(desk.settings.snapshot_problem)

@@ -41,17 +41,17 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
 
 
 def _documents(thread: Thread, change: Change) -> Documents:
-    return Documents(change, change.stamp(), thread.desk.bench.documents(change))
+    return Documents(change, change.stamp(), thread.desk.workspace.documents(change))
 
 
 def _brief_subagent(thread: Thread, parts: list[str]) -> Effects:
-    bench = thread.desk.bench
+    workspace = thread.desk.workspace
     if thread.ours and not thread.briefed:
-        change = bench.change(thread.change)
-        yield Instruct((bench.pack(change),) if change else (), hoist=True)
+        change = workspace.change(thread.change)
+        yield Instruct((workspace.pack(change),) if change else (), hoist=True)
         if change:
             parts += [prompt("active_change", name=change.name)]
-            parts += [workflow.handover_text(bench, change)]
+            parts += [workflow.handover_text(workspace, change)]
             # The planner is the one who changes them.
             thread.documents = None if thread.ours == "planner" else _documents(thread, change)
     if not thread.briefed:
@@ -61,7 +61,7 @@ def _brief_subagent(thread: Thread, parts: list[str]) -> Effects:
 
 def _brief_main(thread: Thread, event: Prompt, parts: list[str]) -> Effects:
     desk, memory = thread.desk, thread.desk.memory
-    instructed, in_project = memory.instructed, desk.bench.project is not None
+    instructed, in_project = memory.instructed, desk.workspace.project is not None
     if instructed is None:
         instructed = "system" if in_project else "no"
     elif in_project and (instructed == "no" or (instructed == "message" and event.forgot)):

@@ -1,6 +1,6 @@
 """Hands slash commands, and requests to complete them, to their modules."""
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.session import _opsx, _pick_model
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Notify, Offer
@@ -14,8 +14,8 @@ def on_command(thread: Thread, event: Command) -> Effects:
     """Run a command."""
     try:
         yield from _MODULES[event.name].run(thread, event)
-    except Refusal as refusal:
-        yield Notify(thread.desk.voice.tell(refusal.notice), "error")
+    except UserError as error:
+        yield Notify(thread.desk.voice.tell(error.notice), "error")
 
 
 def on_complete(thread: Thread, event: Complete) -> Effects:

@@ -9,12 +9,12 @@ import attrs
 
 from opsx_catalog import Billing, Quota, RatedModel, billing_class
 from opsx_host.ledger import project_id
-from opsx_host.picking import Market, OutageFile, Picker, Selection, Setup, Steering
-from opsx_host.places import Places
+from opsx_host.paths import Paths
+from opsx_host.picking import AvailableModels, OutageFile, Picker, Selection, Settings, Steering
 from opsx_host.session._process import Process
 from opsx_host.session.effects import Effects, Notify, Remember, ShowStatus, ShowWidget
 from opsx_host.session.events import Facts, Memory
-from opsx_host.workflow import Bench
+from opsx_host.workflow import Workspace
 from opsx_render import Notice, Voice
 from opsx_routing import Band, Difficulty
 
@@ -27,7 +27,7 @@ class Desk:
     """One main session's configuration, routing state and screen."""
 
     process: Process
-    places: Places
+    paths: Paths
     memory: Memory
     #: The selection whose roles are written into omp, if any is.
     applied: Selection | None = None
@@ -36,44 +36,46 @@ class Desk:
     stalled: bool = False
     #: For the continuity guard: each seat's model, and the band at which it was picked.
     incumbents: dict[str, tuple[str, Band | None]] = attrs.field(factory=dict)
-    _kept: tuple[Facts, float, Market] | None = None
+    _kept: tuple[Facts, float, AvailableModels] | None = None
     _told: set[Hashable] = attrs.field(factory=set)
     _shown: dict[str, object] = attrs.field(factory=dict)
 
     @cached_property
-    def setup(self) -> Setup:
+    def settings(self) -> Settings:
         """The configuration, read once the host has named its providers."""
-        return Setup.load(self.places, {model.provider for model in self.process.models})
+        return Settings.load(self.paths, {model.provider for model in self.process.models})
 
     @property
     def voice(self) -> Voice:
         """The session's language and the host's symbols."""
-        return Voice(self.setup.language, self.process.facts.symbols)
+        return Voice(self.settings.language, self.process.facts.symbols)
 
     @cached_property
-    def bench(self) -> Bench:
+    def workspace(self) -> Workspace:
         """The project's ledger and changes."""
-        cwd, store = self.places.cwd, self.process.store(self.places)
-        return Bench(store, project_id(cwd), cwd, self.setup.config, self.voice, self.process.clock)
+        cwd, store = self.paths.cwd, self.process.store(self.paths)
+        return Workspace(
+            store, project_id(cwd), cwd, self.settings.config, self.voice, self.process.clock
+        )
 
     @property
     def outages(self) -> OutageFile:
         """What failed requests have taught."""
-        return self.process.outages(self.places)
+        return self.process.outages(self.paths)
 
     @property
     def has_plan(self) -> bool:
         """Whether any of the user's providers is a plan."""
-        return any(rated.billing == "plan" for rated in self._market.rated.values())
+        return any(rated.billing == "plan" for rated in self._available.rated.values())
 
     def provider_billing(self, model: str) -> Billing:
         """Say how the provider of a `provider/id` bills while it has quota."""
-        return billing_class(model.partition("/")[0], self._market.rules)
+        return billing_class(model.partition("/")[0], self._available.rules)
 
     @cached_property
     def machine(self) -> str:
         """This machine's name in the ledger."""
-        return self.bench.store.quota.machine
+        return self.workspace.store.quota.machine
 
     def billing(self, model: str) -> Billing:
         """Say how a call to a `provider/id` is billed, if it is answered now."""
@@ -101,14 +103,14 @@ class Desk:
 
     def rated(self, model: str) -> RatedModel | None:
         """Return what the catalogue knows about a `provider/id`."""
-        return self._market.rated.get(model)
+        return self._available.rated.get(model)
 
     def picker(self, held: Mapping[str, str] | None = None) -> Picker:
         """Return a picker for this moment, under the session's constraint and band."""
-        band = self.memory.band if self.setup.config.difficulty_routing.enabled else None
+        band = self.memory.band if self.settings.config.difficulty_routing.enabled else None
         steering = Steering(band, self.stalled, held or {})
-        market = Market(self.setup, self.process.conditions(self.setup, steering))
-        return Picker(market, self.memory.constraint)
+        available = AvailableModels(self.settings, self.process.conditions(self.settings, steering))
+        return Picker(available, self.memory.constraint)
 
     def remember(self, **changes: Any) -> Effects:
         """Change fields of what the session keeps."""
@@ -135,16 +137,16 @@ class Desk:
             yield effect
 
     @property
-    def _market(self) -> Market:
+    def _available(self) -> AvailableModels:
         """A market for the questions of each request. It stands until the facts or quotas move."""
         facts, now = self.process.facts, self.process.clock()
         if not self._kept or self._kept[0] is not facts or now >= self._kept[1]:
             resets = (limit.resets_at for report in facts.usage for limit in report.limits)
             until = min((at for at in resets if at and at > now), default=math.inf)
-            conditions = self.process.conditions(self.setup, Steering())
-            self._kept = (facts, until, Market(self.setup, conditions))
+            conditions = self.process.conditions(self.settings, Steering())
+            self._kept = (facts, until, AvailableModels(self.settings, conditions))
         return self._kept[2]
 
     def _quota(self, model: str) -> Quota | None:
         provider, _, id = model.partition("/")
-        return self._market.quotas.of(provider, id)
+        return self._available.quotas.of(provider, id)

@@ -32,7 +32,7 @@ def on_delegation(thread: Thread, event: Delegation) -> Effects:
         if terms.refusal:
             yield Block(terms.refusal)
             return
-        item, agent = WorkItem(desk.bench.project_id, terms.item), our_agent(task.agent)
+        item, agent = WorkItem(desk.workspace.project_id, terms.item), our_agent(task.agent)
         pick = _routing.pick_for(thread, picker, agent, terms) if agent else None
         reason = _gates.stop_refusal(thread, item, task.agent, writes=terms.writes)
         metered = _is_metered(picker, pick)
@@ -40,7 +40,7 @@ def on_delegation(thread: Thread, event: Delegation) -> Effects:
             yield Block(prompt("refused", reason=reason))
             yield from desk.warn(reason)
             return
-        if agent and not pick and picker.market.candidates:
+        if agent and not pick and picker.available.candidates:
             yield from _no_pick(thread, picker, selection, agent)
             return
         if agent:
@@ -108,7 +108,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
     _routing.record(thread, thread.item, agent, pick)
     dispatch = Dispatch(
         id=f"dispatch:{thread.id}",
-        at=desk.bench.clock(),
+        at=desk.workspace.clock(),
         item=thread.item,
         thread=thread.id,
         agent=agent,
@@ -118,7 +118,7 @@ def on_start(thread: Thread, event: Start) -> Effects:
         effort=pick.effort,
         strikes=_routing.strikes(thread, thread.item, agent),
     )
-    workflow.record_dispatch(desk.bench, dispatch)
+    workflow.record_dispatch(desk.workspace, dispatch)
 
 
 def on_response(thread: Thread, event: Response) -> Effects:
@@ -133,7 +133,7 @@ def on_response(thread: Thread, event: Response) -> Effects:
 
 def _rejoin_round(thread: Thread) -> None:
     """A new sidecar learns from the ledger who has reported, and in which round."""
-    verdicts = workflow.verdicts_since(thread.desk.bench, thread.item, thread.id, thread.name)
+    verdicts = workflow.verdicts_since(thread.desk.workspace, thread.item, thread.id, thread.name)
     thread.reported = any(verdict.thread == thread.id for verdict in verdicts)
     thread.round = verdicts[0].round if verdicts else thread.round
 
@@ -142,7 +142,7 @@ def _terms(parent: Thread, task: Assignment, context: str, tools: Collection[str
     # After a restart no request is known, and the reviewers that are at work share a round.
     parent.turn = parent.turn or uuid.uuid4().hex
     return workflow.read_terms(
-        parent.desk.bench,
+        parent.desk.workspace,
         task.agent,
         task.text,
         context,
@@ -154,15 +154,17 @@ def _terms(parent: Thread, task: Assignment, context: str, tools: Collection[str
 
 def _is_metered(picker: Picker, pick: Pick | None) -> bool:
     """omp chooses the model of an agent that is not ours. Its own gate will know which."""
-    possible = [pick.candidate] if pick else picker.market.candidates.values()
+    possible = [pick.candidate] if pick else picker.available.candidates.values()
     return all(candidate.billing != "plan" for candidate in possible)
 
 
 def _follow(thread: Thread, orders: list[Order]) -> Effects:
     """Activate a change that the cards name. A planner's new name waits until the change exists."""
-    bench = thread.desk.bench
-    items = [WorkItem(bench.project_id, order.terms.item) for order in orders if order.terms.named]
-    existing = [item for item in items if bench.change(item.change)]
+    workspace = thread.desk.workspace
+    items = [
+        WorkItem(workspace.project_id, order.terms.item) for order in orders if order.terms.named
+    ]
+    existing = [item for item in items if workspace.change(item.change)]
     if existing and thread.root.item not in existing:
         yield from _focus.activate(thread, existing[0].change)
 

@@ -75,7 +75,7 @@ def on_recheck(thread: Thread, event: Recheck) -> Effects:
         yield Retry()
     elif pick and desk.is_healthy_plan(pick.model):
         thread.pick = pick
-        failing = Option(picker.market.candidates[event.model], None)
+        failing = Option(picker.available.candidates[event.model], None)
         yield from _arm(thread, (failing, pick, *pick.fallbacks))
     else:
         yield from _plans.wait(thread, until)
@@ -114,7 +114,7 @@ def _options(thread: Thread) -> Sequence[Option]:
         return ()
     picker = desk.picker()
     fresh = picker.role("default")
-    current = picker.market.candidates.get(thread.model or "")
+    current = picker.available.candidates.get(thread.model or "")
     if not (fresh and current):
         return ()
     return (Option(current, None), *(it for it in fresh.options if it.model != thread.model))

@@ -11,9 +11,9 @@ def on_prompt(thread: Thread, event: Prompt) -> Effects:
     """Follow the user to a change that they name, and leave one that has been archived."""
     if thread.parent:
         return
-    bench = thread.desk.bench
-    name = named_change(event.text, bench.names(), is_change_name)
-    if not name and thread.change and bench.item(thread.change) == thread.item:
+    workspace = thread.desk.workspace
+    name = named_change(event.text, workspace.names(), is_change_name)
+    if not name and thread.change and workspace.item(thread.change) == thread.item:
         name = thread.change
     yield from activate(thread, name)
 
@@ -23,5 +23,5 @@ def activate(thread: Thread, name: str | None) -> Effects:
     desk = thread.desk
     if name and name != desk.memory.title:
         yield SetTitle(name, desk.memory.title)
-    item = desk.bench.claim(name).name if name else None
+    item = desk.workspace.claim(name).name if name else None
     yield from desk.remember(change=name, item=item, title=name or desk.memory.title)

@@ -23,10 +23,10 @@ from opsx_routing.budget import NANO, TOKEN_BOUNDS, Ruling
 
 def stop_refusal(thread: Thread, item: WorkItem, agent: str, *, writes: bool) -> str | None:
     """Give the reason why a stopped loop refuses an agent."""
-    bench, own = thread.desk.bench, loops.LOOP_OF.get(agent)
+    workspace, own = thread.desk.workspace, loops.LOOP_OF.get(agent)
     refusing = [name for name in loops.ROUNDS if name == own or (writes and item.change)]
-    found = workflow.loops_of(bench, item) if refusing else {}
-    stops = (workflow.stop_of(bench, item, found[name]) for name in refusing)
+    found = workflow.loops_of(workspace, item) if refusing else {}
+    stops = (workflow.stop_of(workspace, item, found[name]) for name in refusing)
     return next((stop.message for stop in stops if stop), None)
 
 
@@ -66,7 +66,7 @@ def on_request(thread: Thread, event: Request) -> Effects:
 def on_side_request(thread: Thread, event: SideRequest) -> Effects:
     """Halt a call that omp would make on the side, if a turn on that model would be."""
     desk, model = thread.desk, event.model or ""
-    if desk.setup.config.when_plans_run_out == "wait" and desk.is_spent(model):
+    if desk.settings.config.when_plans_run_out == "wait" and desk.is_spent(model):
         yield Halt()
         return
     metered = desk.billing(model) != "plan"
@@ -128,10 +128,10 @@ def _run_refusal(thread: Thread) -> Notice | str | None:
 
 def _onlookers(thread: Thread, item: WorkItem, agent: str) -> list[Gate]:
     """Gates that take no slice: the work item's, and the session's if its change is not there."""
-    bench = thread.desk.bench
-    is_draft = item.change and not bench.change(item.change)
+    workspace = thread.desk.workspace
+    is_draft = item.change and not workspace.change(item.change)
     items = [item, thread.session_item] if is_draft else [item]
-    return [Gate(bench, each, "", agent, subagent=False) for each in items]
+    return [Gate(workspace, each, "", agent, subagent=False) for each in items]
 
 
 def _pause(thread: Thread, gate: Gate, ruling: Ruling) -> Effects:
@@ -154,12 +154,14 @@ def _allow(thread: Thread, gates: Iterable[Gate], metered: bool) -> Allow:
     left = [gate.left() for gate in gates]
     money = min((amount for amount, _ in left if amount is not None), default=None)
     tokens = min((count for _, count in left if count is not None), default=None)
-    waits = thread.desk.setup.config.when_plans_run_out == "wait"
+    waits = thread.desk.settings.config.when_plans_run_out == "wait"
     return Allow(thread.item.name, None if money is None else money / NANO, tokens, metered, waits)
 
 
 def _quiet(thread: Thread) -> Effects:
     """Spare omp the wait at each tool result when no handler could have anything to say."""
-    if not (thread.news or thread.documents or thread.desk.setup.config.stall_escalation.enabled):
+    if not (
+        thread.news or thread.documents or thread.desk.settings.config.stall_escalation.enabled
+    ):
         money, tokens = thread.gate.headroom()
         yield Quiet(None if money is None else money / NANO, tokens)

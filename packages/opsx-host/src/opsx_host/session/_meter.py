@@ -35,7 +35,7 @@ def _book(thread: Thread, use: Use) -> Effects:
         where = {"provider": use.provider, "model": use.model, "agent": cost.agent}
         id = f"unreported:{use.id}"
         events.append(Unreported(id=id, at=use.at, item=cost.item, thread=thread.id, **where))
-    if not desk.bench.store.append(events):
+    if not desk.workspace.store.append(events):
         return
     if cost.item == thread.item:
         thread.gate.count(cost)
@@ -61,7 +61,7 @@ def on_prefixes(thread: Thread, event: Prefixes) -> Effects:
     )
     about = f"{watch.last and watch.last.model} {cause}"
     opened = workflow.raise_attention(
-        thread.desk.bench, thread.item, "cache", about, lambda _: notice
+        thread.desk.workspace, thread.item, "cache", about, lambda _: notice
     )
     yield from thread.desk.warn_once(notice, about=opened.id)
 
@@ -95,7 +95,7 @@ def _reads_cache(thread: Thread, turn: cache.Turn) -> bool:
     elif turn.model not in known:
         known[turn.model] = False
         with suppress(LedgerError):
-            spend = thread.desk.bench.store.totals(Scope(), ["model"]).get((turn.model,))
+            spend = thread.desk.workspace.store.totals(Scope(), ["model"]).get((turn.model,))
             known[turn.model] = bool(spend and spend.cache_read)
     return known[turn.model]
 
@@ -107,7 +107,7 @@ def _cost(thread: Thread, use: Use, lost: int) -> Cost:
     return Cost(
         id=use.id,
         at=use.at,
-        item=WorkItem(desk.bench.project_id, use.item) if use.item else thread.item,
+        item=WorkItem(desk.workspace.project_id, use.item) if use.item else thread.item,
         thread=thread.id,
         agent=thread.name if use.source == "turn" else use.source,
         kind=thread.kind if use.source == "turn" else "",

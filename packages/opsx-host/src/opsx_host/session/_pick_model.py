@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from opsx_catalog import CatalogError
 from opsx_host import picking
-from opsx_host.errors import Misuse, Refusal
+from opsx_host.errors import UsageError, UserError
 from opsx_host.picking import Picker
 from opsx_host.session._autoselect import apply, show_quota
 from opsx_host.session._thread import Thread
@@ -23,13 +23,13 @@ def run(thread: Thread, command: Command) -> Effects:
         if word.lower() == "why":
             yield from _why(thread, " ".join(rest) or None)
         elif word.lower() not in _SUBCOMMANDS:
-            picker = picking.constrain(thread.desk.picker().market, command.text)
+            picker = picking.constrain(thread.desk.picker().available, command.text)
             yield from _change(thread, command, picker, "switched")
         elif rest:
-            raise Misuse("choices.extra_words", command=word.lower())
+            raise UsageError("choices.extra_words", command=word.lower())
         else:
             yield from _SUBCOMMANDS[word.lower()](thread, command)
-    except (SelectorSyntaxError, Refusal) as error:
+    except (SelectorSyntaxError, UserError) as error:
         desk = thread.desk
         failure = picking.failure(desk.voice, desk.picker(), error)
         yield Notify(failure_text(desk.voice, failure), "error")
@@ -37,9 +37,9 @@ def run(thread: Thread, command: Command) -> Effects:
 
 def complete(thread: Thread, before: list[str], word: str) -> list[str]:
     """List what may stand for the word being typed."""
-    picker = Picker(thread.desk.picker().market)
+    picker = Picker(thread.desk.picker().available)
     if before == ["why"]:
-        return sorted(filter(str.isprintable, picker.market.candidates))
+        return sorted(filter(str.isprintable, picker.available.candidates))
     eligible = [c for c in picker.pool("default").reaching("selector") if c.model.isprintable()]
     names = sorted({c.provider for c in eligible})
     if "/" in word:
@@ -52,7 +52,7 @@ def complete(thread: Thread, before: list[str], word: str) -> list[str]:
     if colon and "/" not in scope:
         return [f"{scope}:{name}" for name in names]
     listed = word[: word.rfind(",") + 1]
-    roles = [f"{listed}{role}:" for role in scope_words(picker.market.conditions.role_ids)]
+    roles = [f"{listed}{role}:" for role in scope_words(picker.available.conditions.role_ids)]
     return [*_SUBCOMMANDS, "why", *names, *roles, "--china"]
 
 
@@ -84,7 +84,7 @@ def _refresh(thread: Thread, command: Command) -> Effects:
 
 
 def _reset(thread: Thread, command: Command) -> Effects:
-    yield from _change(thread, command, Picker(thread.desk.picker().market), "reset")
+    yield from _change(thread, command, Picker(thread.desk.picker().available), "reset")
 
 
 def _update(thread: Thread, command: Command) -> Effects:
@@ -94,9 +94,9 @@ def _update(thread: Thread, command: Command) -> Effects:
         return
     try:
         today = datetime.fromtimestamp(desk.process.clock(), UTC).date()
-        desk.setup.update_scores(command.catalogue, today)
+        desk.settings.update_scores(command.catalogue, today)
     except (CatalogError, OSError) as error:
-        raise Refusal("picking.update_failed", error=error) from error
+        raise UserError("picking.update_failed", error=error) from error
     yield Notify(desk.voice.say("picking.updated", rows=len(command.catalogue)))
 
 

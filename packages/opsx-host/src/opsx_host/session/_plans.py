@@ -18,7 +18,7 @@ _PROBE_SECONDS = 15 * 60
 def settle_model(thread: Thread, model: str | None) -> Generator[Effect, None, str | None]:
     """Return the model on which a thread's next request leaves, or `None` while it must wait."""
     desk, model = thread.desk, model or ""
-    waits = desk.setup.config.when_plans_run_out == "wait"
+    waits = desk.settings.config.when_plans_run_out == "wait"
     healthy = desk.is_healthy_plan(model)
     between_turns = not thread.parent and (thread.may_return or not thread.running)
     may_move = between_turns or (waits and desk.provider_billing(model) == "plan")
@@ -111,7 +111,7 @@ def _waits_until(thread: Thread, picker: Picker, model: str, pick: Pick | None) 
 def first_return(picker: Picker, model: str, pick: Pick | None) -> float | None:
     """Return when a thread's model is back, or before that another that it could take."""
     options = [model, *(pick.awaited if pick else ())]
-    times = [picker.market.back_at(name) for name in options]
+    times = [picker.available.back_at(name) for name in options]
     return min(filter(None, times), default=None) if times[0] else None
 
 

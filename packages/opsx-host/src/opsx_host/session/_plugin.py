@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from opsx_host.errors import Refusal
-from opsx_host.places import Places
+from opsx_host.errors import UserError
+from opsx_host.paths import Paths
 from opsx_host.session import (
     _autoselect,
     _briefing,
@@ -122,15 +122,15 @@ class Plugin:
 
     def _open(self, session: str, event: events.Open) -> Thread:
         parent = self._process.threads.get(event.parent or "")
-        places = Places(event.cwd, event.agent_dir, event.agent_db)
+        paths = Paths(event.cwd, event.agent_dir, event.agent_db)
         desk = (
-            parent.desk if parent else Desk(self._process, places, event.memory or events.Memory())
+            parent.desk if parent else Desk(self._process, paths, event.memory or events.Memory())
         )
         return Thread(session, desk, parent, event.agent, event.card, event.cwd)
 
 
 def _failure(thread: Thread, event: events.Event, error: Exception) -> Effects:
-    if isinstance(error, Refusal):
+    if isinstance(error, UserError):
         yield from thread.desk.warn_once(error.notice)
         return
     name = type(event).__name__.lower()

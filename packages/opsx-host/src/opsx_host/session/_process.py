@@ -9,8 +9,8 @@ import attrs
 
 from opsx_catalog import HostModel, SpeedReader, UsageReport
 from opsx_host.ledger import Store
-from opsx_host.picking import Conditions, OutageFile, Setup, Steering
-from opsx_host.places import Places
+from opsx_host.paths import Paths
+from opsx_host.picking import Conditions, OutageFile, Settings, Steering
 from opsx_host.session.events import Facts
 from opsx_render import Notice
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from opsx_host.session._thread import Thread
 
 #: Opens the ledger, given whom to tell when it is in trouble.
-OpenStore = Callable[[Places, Callable[[Notice], None]], Store]
+OpenStore = Callable[[Paths, Callable[[Notice], None]], Store]
 
 
 @attrs.define
@@ -42,16 +42,16 @@ class Process:
     _outages: OutageFile | None = None
     _speeds: dict[Path, SpeedReader] = attrs.field(factory=dict)
 
-    def store(self, places: Places) -> Store:
+    def store(self, paths: Paths) -> Store:
         """Return the ledger."""
         if self._store is None:
-            self._store = self.open_store(places, self.troubles.append)
+            self._store = self.open_store(paths, self.troubles.append)
         return self._store
 
-    def outages(self, places: Places) -> OutageFile:
+    def outages(self, paths: Paths) -> OutageFile:
         """Return what failed requests have taught."""
         if self._outages is None:
-            self._outages = OutageFile(places.outages)
+            self._outages = OutageFile(paths.outages)
         return self._outages
 
     def close(self) -> None:
@@ -64,10 +64,10 @@ class Process:
         """The databases of speeds that were found corrupt."""
         return [path for path, reader in self._speeds.items() if reader.damaged]
 
-    def conditions(self, setup: Setup, steering: Steering) -> Conditions:
+    def conditions(self, settings: Settings, steering: Steering) -> Conditions:
         """Gather what a selection made now depends on."""
-        facts, now, speed = self.facts, self.clock(), setup.config.speed_aware
-        database = setup.places.agent_db
+        facts, now, speed = self.facts, self.clock(), settings.config.speed_aware
+        database = settings.paths.agent_db
         reader = self._speeds.setdefault(database, SpeedReader(database, self.clock))
         running = (t.model for t in self.threads.values() if t.running and t.model and t.parent)
         return Conditions(
@@ -77,7 +77,7 @@ class Process:
             oauth=facts.oauth,
             same_keys=facts.same_keys,
             speeds=reader.read(speed.min_samples) if speed.enabled else {},
-            outages=self.outages(setup.places).read(),
+            outages=self.outages(settings.paths).read(),
             running=Counter(model.partition("/")[0] for model in running),
             role_ids=facts.setup.role_ids,
             roles=facts.setup.roles,

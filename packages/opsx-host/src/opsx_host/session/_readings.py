@@ -12,6 +12,6 @@ def on_usage(thread: Thread, event: object) -> Effects:
     if reports == process.recorded_usage:
         return
     process.recorded_usage = reports
-    readings = workflow.readings_of(desk.bench, reports)
-    for opened in workflow.record_readings(desk.bench, readings, thread.root.item):
+    readings = workflow.readings_of(desk.workspace, reports)
+    for opened in workflow.record_readings(desk.workspace, readings, thread.root.item):
         yield from desk.warn(opened.message)

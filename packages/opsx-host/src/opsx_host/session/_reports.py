@@ -41,14 +41,14 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
 
 
 def _book(thread: Thread, report: object, call: str) -> Effects:
-    bench, agent, item = thread.desk.bench, thread.name, thread.item
+    workspace, agent, item = thread.desk.workspace, thread.name, thread.item
     id = f"report:{thread.id}:{thread.turn or call}"
     # A reviewer that is woken for another look opens a round of its own.
     round = id if thread.reported else thread.round
     thread.draft, thread.reported = {}, True
     if agent in CRITICS:
         notices = workflow.record_review(
-            bench,
+            workspace,
             item,
             report,
             id=id,
@@ -59,8 +59,10 @@ def _book(thread: Thread, report: object, call: str) -> Effects:
             below_floor=_below_floor(thread),
         )
     else:
-        notices = workflow.record_report(bench, item, report, id=id, thread=thread.id, agent=agent)
-    with _tools.writing_notes(thread, bench.change(item.change)):
+        notices = workflow.record_report(
+            workspace, item, report, id=id, thread=thread.id, agent=agent
+        )
+    with _tools.writing_notes(thread, workspace.change(item.change)):
         for notice in notices:
             yield from thread.desk.warn(notice)
     if thread.parent and agent in CRITICS:
@@ -71,18 +73,18 @@ def _below_floor(thread: Thread) -> bool:
     """A lasting refusal, or the user, may have lowered the floor since the dispatch."""
     picker = thread.desk.picker()
     floors = [floor for floor in (thread.floor, thread.ours and picker.floor(thread.ours)) if floor]
-    answered = picker.market.rated.get(thread.model or "")
+    answered = picker.available.rated.get(thread.model or "")
     return bool(floors) and all(not answered or is_below(answered.tier, it) for it in floors)
 
 
 def _standing(thread: Thread) -> str:
-    bench, item, name = thread.desk.bench, thread.item, loops.LOOP_OF[thread.name]
-    loop = workflow.loops_of(bench, item)[name]
-    if stop := workflow.stop_of(bench, item, loop):
+    workspace, item, name = thread.desk.workspace, thread.item, loops.LOOP_OF[thread.name]
+    loop = workflow.loops_of(workspace, item)[name]
+    if stop := workflow.stop_of(workspace, item, loop):
         return prompt("stopped", reason=stop.message)
     if loop.phase == "approved":
         return prompt("review_approved", critic=thread.name, item=item.name)
-    outcome = workflow.last_rejection(bench, item, name)
+    outcome = workflow.last_rejection(workspace, item, name)
     return prompt(
         "review_rejected",
         critic=thread.name,

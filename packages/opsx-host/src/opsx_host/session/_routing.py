@@ -18,7 +18,7 @@ _STALLED = "stalled"
 def on_prompt(thread: Thread, event: Prompt) -> Effects:
     """Put the user's request in a band."""
     desk = thread.desk
-    if not thread.parent and desk.setup.config.difficulty_routing.enabled:
+    if not thread.parent and desk.settings.config.difficulty_routing.enabled:
         previous = desk.memory.band
         found = classify(request_of(event.text), previous=previous, plan_mode=event.plan_mode)
         # The guard judges at a dispatch, which may come only after "ok, go on".
@@ -28,7 +28,7 @@ def on_prompt(thread: Thread, event: Prompt) -> Effects:
 
 def on_result(thread: Thread, event: ToolResult) -> Effects:
     """Watch for a stall. A subagent's is kept in the ledger until that agent's next dispatch."""
-    desk, settings = thread.desk, thread.desk.setup.config.stall_escalation
+    desk, settings = thread.desk, thread.desk.settings.config.stall_escalation
     if settings.enabled and (not thread.parent or (thread.ours and thread.ours not in CRITICS)):
         before = thread.stall or StallWatch(settings.window, settings.threshold)
         thread.stall = before.saw(event.tool, event.arguments, event.output, event.failed)
@@ -41,21 +41,21 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
 
 def pick_for(thread: Thread, picker: Picker, agent: Agent, terms: Terms) -> Pick | None:
     """Pick for one of the four agents, by its card and by what has failed on its change."""
-    item = WorkItem(thread.desk.bench.project_id, terms.item)
+    item = WorkItem(thread.desk.workspace.project_id, terms.item)
     evidence = Evidence(strikes(thread, item, agent), has_stalled(thread.desk, item, agent))
     return picker.agent(agent, terms.kind, evidence)
 
 
 def strikes(thread: Thread, item: WorkItem, agent: Agent) -> int:
     """Count the rejections in a row in an agent's loop."""
-    return loops_of(thread.desk.bench, item)[loops.LOOP_OF[agent]].strikes
+    return loops_of(thread.desk.workspace, item)[loops.LOOP_OF[agent]].strikes
 
 
 def has_stalled(desk: Desk, item: WorkItem, agent: str) -> bool:
     """Say whether an agent has stalled on a work item since it was last dispatched."""
-    if not desk.setup.config.stall_escalation.enabled:
+    if not desk.settings.config.stall_escalation.enabled:
         return False
-    events = desk.bench.store.history(desk.bench.scope(item), Dispatch, Routed)
+    events = desk.workspace.store.history(desk.workspace.scope(item), Dispatch, Routed)
     marks = [
         isinstance(event, Routed)
         for event in events
@@ -66,7 +66,7 @@ def has_stalled(desk: Desk, item: WorkItem, agent: str) -> bool:
 
 def guarded_picker(desk: Desk) -> Picker:
     """Return the picker for an automatic selection. The picker sees to stalls and lost models."""
-    guard = desk.setup.config.continuity_guard
+    guard = desk.settings.config.continuity_guard
     held = {
         seat: model
         for seat, (model, band) in desk.incumbents.items()
@@ -96,9 +96,9 @@ def record(thread: Thread, item: WorkItem, name: str, pick: Pick) -> None:
 
 
 def _record(thread: Thread, item: WorkItem, name: str, cause: str, tier: str, model: str) -> None:
-    bench = thread.desk.bench
+    workspace = thread.desk.workspace
     event = Routed(
-        at=bench.clock(),
+        at=workspace.clock(),
         item=item,
         thread=thread.id,
         agent=name,
@@ -106,4 +106,4 @@ def _record(thread: Thread, item: WorkItem, name: str, cause: str, tier: str, mo
         tier=tier,
         model=model,
     )
-    bench.store.append([event])
+    workspace.store.append([event])

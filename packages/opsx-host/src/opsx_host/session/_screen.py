@@ -16,6 +16,6 @@ def on_idle(thread: Thread, event: Idle) -> Effects:
 def redraw(thread: Thread, event: object = None) -> Effects:
     """Draw the line from the files and the ledger. A session that has done nothing has none."""
     desk = thread.desk
-    status = workflow.change_status(desk.bench, thread.root.item)
+    status = workflow.change_status(desk.workspace, thread.root.item)
     busy = status.budget.change or status.budget.tokens or status.attention
     yield from desk.show(ShowStatus("opsx", status_line(desk.voice, status) if busy else ""))

@@ -121,38 +121,42 @@ class Thread:
     @property
     def item(self) -> WorkItem:
         """What its spend counts against."""
-        bench, memory = self.desk.bench, self.desk.memory
+        workspace, memory = self.desk.workspace, self.desk.memory
         if self.parent:
-            return WorkItem(bench.project_id, self.terms.item) if self.terms else self.parent.item
+            return (
+                WorkItem(workspace.project_id, self.terms.item) if self.terms else self.parent.item
+            )
         if not memory.change:
             return self.session_item
         if memory.item:
-            return WorkItem(bench.project_id, memory.item)
-        return bench.latest_item(memory.change)
+            return WorkItem(workspace.project_id, memory.item)
+        return workspace.latest_item(memory.change)
 
     @property
     def session_item(self) -> WorkItem:
         """The work item of its main session."""
-        return WorkItem.of_session(self.desk.bench.project_id, self.root.id)
+        return WorkItem.of_session(self.desk.workspace.project_id, self.root.id)
 
     @property
     def gate(self) -> Gate:
         """Its budget gate on its work item."""
-        bench, item = self.desk.bench, self.item
+        workspace, item = self.desk.workspace, self.item
         if self._gate is None or self._gate.item != item:
             card = self.terms.budget if self.terms else None
-            self._gate = Gate(bench, item, self.id, self.name, self.parent is not None, card)
+            self._gate = Gate(workspace, item, self.id, self.name, self.parent is not None, card)
             self._session_gate = None
-            if item.change and not bench.change(item.change):
-                bench.note_draft(self.session_item, item)
-                self._session_gate = Gate(bench, self.session_item, "", self.name, subagent=False)
+            if item.change and not workspace.change(item.change):
+                workspace.note_draft(self.session_item, item)
+                self._session_gate = Gate(
+                    workspace, self.session_item, "", self.name, subagent=False
+                )
         return self._gate
 
     @property
     def gates(self) -> list[Gate]:
         """That gate, and the session's for as long as its change does not exist."""
         gate = self.gate
-        if self._session_gate and self.desk.bench.change(self.change):
+        if self._session_gate and self.desk.workspace.change(self.change):
             self._session_gate = None
         return [gate, self._session_gate] if self._session_gate else [gate]
 

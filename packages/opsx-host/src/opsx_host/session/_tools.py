@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import attrs
 
 from opsx_host import workflow
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.openspec import Change, find_project
 from opsx_host.session import _focus
 from opsx_host.session._thread import Thread
@@ -20,10 +20,10 @@ from opsx_routing import CRITICS
 
 def on_call(thread: Thread, event: ToolCall) -> Effects:
     """Refuse a call that breaks the protocol, or note what to check once it has run."""
-    project = find_project(thread.cwd or thread.desk.bench.cwd)
+    project = find_project(thread.cwd or thread.desk.workspace.cwd)
     verdicts: list[str | workflow.Snapshot | None] = [
         workflow.check_command(project, event.command),
-        *(workflow.check_config_write(path, thread.desk.places.agent_dir) for path in event.paths),
+        *(workflow.check_config_write(path, thread.desk.paths.agent_dir) for path in event.paths),
     ]
     if thread.ours:
         verdicts += [workflow.check_write(project, thread.ours, path) for path in event.paths]
@@ -31,28 +31,30 @@ def on_call(thread: Thread, event: ToolCall) -> Effects:
         yield Block(reasons[0])
     elif snapshots := [verdict for verdict in verdicts if isinstance(verdict, workflow.Snapshot)]:
         thread.snapshots[event.call] = snapshots
-    if event.command and thread.desk.bench.change(thread.root.change):
+    if event.command and thread.desk.workspace.change(thread.root.change):
         thread.archiving = event.call
     if thread.ours == "planner" and not reasons:
         words = " ".join([event.command, *map(str, event.paths)])
-        thread.creating[event.call] = (thread.desk.bench.names(), words)
+        thread.creating[event.call] = (thread.desk.workspace.names(), words)
 
 
 def on_creation(thread: Thread, event: ToolResult) -> Effects:
     """Put a planner on the change that its call has created, and make that the active one."""
     if event.call not in thread.creating or not thread.terms:
         return
-    bench, (before, words) = thread.desk.bench, thread.creating.pop(event.call)
+    workspace, (before, words) = thread.desk.workspace, thread.creating.pop(event.call)
     # Another planner may have created one meanwhile. A `$` hides the name from all but the shell.
     named = set(re.findall(r"[\w.-]+", words))
-    new = [name for name in bench.names() if name not in before and (name in named or "$" in words)]
+    new = [
+        name for name in workspace.names() if name not in before and (name in named or "$" in words)
+    ]
     if not new:
         return
     name = thread.change if thread.change in new else new[0]
     if name != thread.change:
         thread.news["change"] = prompt("active_change", name=name)
     thread.gate.close()
-    thread.terms = workflow.follow_creation(bench, thread.terms, thread.id, name)
+    thread.terms = workflow.follow_creation(workspace, thread.terms, thread.id, name)
     yield Assign(thread.terms)
     yield from _focus.activate(thread, name)
 
@@ -65,16 +67,16 @@ def on_result(thread: Thread, event: ToolResult) -> Effects:
     checked = [snapshot for snapshot in snapshots if snapshot.is_scratchpad or not event.failed]
     if reasons := [reason for snapshot in checked if (reason := _undo(thread, snapshot))]:
         yield Block(" ".join(reasons))
-    if event.call == thread.archiving and not desk.bench.change(thread.root.change):
+    if event.call == thread.archiving and not desk.workspace.change(thread.root.change):
         yield from _focus.activate(thread, None)
-    if desk.setup.config.output_filter and (trimmed := trim_output(event.text)):
+    if desk.settings.config.output_filter and (trimmed := trim_output(event.text)):
         yield Reply(trimmed, prompt("trimmed", place="{}"))
 
 
 def on_note(thread: Thread, event: Note) -> Effects:
     """Append to the scratchpad."""
     try:
-        change = thread.desk.bench.change(event.change or thread.change)
+        change = thread.desk.workspace.change(event.change or thread.change)
         if thread.ours in CRITICS or not change:
             yield Block(prompt("guard_reviewer" if change else "note_no_change"))
             return
@@ -86,8 +88,8 @@ def on_note(thread: Thread, event: Note) -> Effects:
                 supersedes=event.supersedes,
                 evidence=event.evidence,
             )
-    except Refusal as refusal:
-        yield Block(str(refusal))
+    except UserError as error:
+        yield Block(str(error))
         return
     yield Reply(prompt("noted", id=entry.id))
 
@@ -101,7 +103,7 @@ def writing_notes(thread: Thread, change: Change | None) -> Iterator[None]:
         for place, old in enumerate(snapshots)
         if old.change == change and old.is_scratchpad
     ]
-    with suppress(Refusal):
+    with suppress(UserError):
         for snapshots, place in racing:
             workflow.undo_breach(snapshots[place])
     yield

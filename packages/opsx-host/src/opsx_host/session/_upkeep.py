@@ -11,17 +11,17 @@ from opsx_render import Notice
 def on_launched(thread: Thread, event: Launched) -> Effects:
     """Report a broken OpenSpec set-up with its fix, and bring our copied files up to date."""
     desk = thread.desk
-    if desk.bench.project:
-        for check in install.check_openspec(desk.places.cwd, event.skills):
+    if desk.workspace.project:
+        for check in install.check_openspec(desk.paths.cwd, event.skills):
             if check.status == "fail":
                 problem = Notice("workflow.setup_problem", finding=check.finding, fix=check.fix)
                 yield from desk.warn(problem)
-    if install.refresh_plugin(desk.places, desk.voice):
+    if install.refresh_plugin(desk.paths, desk.voice):
         yield from desk.warn(Notice("workflow.plugin_refreshed"))
-    if files := install.refresh_agents(desk.places.cwd):
+    if files := install.refresh_agents(desk.paths.cwd):
         yield Log(desk.voice.say("workflow.agents_refreshed", files=files))
     # The first question connects to the ledger, for which the first prompt would otherwise wait.
-    desk.bench.store.standing(thread.item)
+    desk.workspace.store.standing(thread.item)
 
 
 def check_sources(thread: Thread, event: object) -> Effects:
@@ -40,6 +40,6 @@ def on_end(thread: Thread, event: End) -> Effects:
     short log is left as it is.
     """
     process = thread.desk.process
-    if len(process.threads) == 1 and has_long_log(thread.desk.places.ledger):
+    if len(process.threads) == 1 and has_long_log(thread.desk.paths.ledger):
         process.close()
     yield from ()

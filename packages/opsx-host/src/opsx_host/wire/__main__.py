@@ -35,6 +35,6 @@ with quick_imports():
     import_module("opsx_config._yaml")
     import_module("encodings.utf_8_sig")
 
-plugin = Plugin(time.time, lambda places, tell: open_steady(places, os.environ, tell))
+plugin = Plugin(time.time, lambda paths, tell: open_steady(paths, os.environ, tell))
 with closing(plugin):
     serve(plugin, sys.stdin.buffer, replies)

@@ -4,7 +4,6 @@ Both the sidecar and the `opsx` command work through this room.
 """
 
 from opsx_host.workflow._attention import attention_items, raise_attention, resolve_attention
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import (
     budget_row,
     budget_rows,
@@ -23,12 +22,13 @@ from opsx_host.workflow._rounds import last_rejection, loop_of, loops_of, stop_o
 from opsx_host.workflow._status import change_status, project_status
 from opsx_host.workflow._terms import Terms, follow_creation, read_terms
 from opsx_host.workflow._user_only import check_config_write, require_user
+from opsx_host.workflow._workspace import Workspace
 
 __all__ = [
-    "Bench",
     "Gate",
     "Snapshot",
     "Terms",
+    "Workspace",
     "attention_items",
     "budget_row",
     "budget_rows",

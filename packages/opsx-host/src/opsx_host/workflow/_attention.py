@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Callable
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import AttentionKind, Opened, Resolved, WorkItem
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._user_only import require_user
+from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
 from opsx_render.status import AttentionRow
 
@@ -14,59 +14,69 @@ _SHORTEST_ID = 4
 
 
 def raise_attention(
-    bench: Bench, item: WorkItem, kind: AttentionKind, about: str, word: Callable[[str], Notice]
+    workspace: Workspace,
+    item: WorkItem,
+    kind: AttentionKind,
+    about: str,
+    word: Callable[[str], Notice],
 ) -> Opened:
     """Open an item, unless one about the same thing is open. `word` words it, given its id.
 
     The id follows from the item's history, so processes that race to open it open one.
     """
-    scope = bench.scope(item)
-    earlier = [e for e in bench.store.history(scope, Opened) if (e.kind, e.about) == (kind, about)]
-    resolved = {event.opened for event in bench.store.history(scope, Resolved)}
+    scope = workspace.scope(item)
+    earlier = [
+        e for e in workspace.store.history(scope, Opened) if (e.kind, e.about) == (kind, about)
+    ]
+    resolved = {event.opened for event in workspace.store.history(scope, Resolved)}
     if pending := [event for event in earlier if event.id not in resolved]:
         return pending[0]
     identity = repr((item.project, item.name, kind, about, len(earlier)))
     id = hashlib.sha256(identity.encode()).hexdigest()[:12]
-    message = bench.voice.tell(word(id))
-    opened = Opened(id=id, at=bench.clock(), item=item, kind=kind, about=about, message=message)
-    bench.store.append([opened])
+    message = workspace.voice.tell(word(id))
+    opened = Opened(id=id, at=workspace.clock(), item=item, kind=kind, about=about, message=message)
+    workspace.store.append([opened])
     return opened
 
 
 def settle(
-    bench: Bench, item: WorkItem, kind: AttentionKind, is_over: Callable[[str], bool]
+    workspace: Workspace, item: WorkItem, kind: AttentionKind, is_over: Callable[[str], bool]
 ) -> None:
     """Resolve the open items of one kind whose subject is over."""
-    for opened in bench.store.attention(bench.scope(item)):
+    for opened in workspace.store.attention(workspace.scope(item)):
         if opened.kind == kind and is_over(opened.about):
-            _resolve(bench, opened)
+            _resolve(workspace, opened)
 
 
-def open_items(bench: Bench) -> list[Opened]:
+def open_items(workspace: Workspace) -> list[Opened]:
     """Return the open items of the sessions, and of the changes in this `openspec/` folder."""
-    return [opened for opened in bench.store.attention(bench.scope()) if bench.is_here(opened.item)]
+    return [
+        opened
+        for opened in workspace.store.attention(workspace.scope())
+        if workspace.is_here(opened.item)
+    ]
 
 
-def attention_items(bench: Bench) -> list[AttentionRow]:
+def attention_items(workspace: Workspace) -> list[AttentionRow]:
     """List the project's open items."""
-    return [_row(opened) for opened in open_items(bench)]
+    return [_row(opened) for opened in open_items(workspace)]
 
 
-def resolve_attention(bench: Bench, id: str) -> AttentionRow:
+def resolve_attention(workspace: Workspace, id: str) -> AttentionRow:
     """Resolve the item that has this id, or the only one whose id starts so."""
     require_user()
     wanted = id.strip().lower()
-    found = [e for e in bench.store.attention(bench.scope()) if e.id.startswith(wanted)]
+    found = [e for e in workspace.store.attention(workspace.scope()) if e.id.startswith(wanted)]
     if len(found) != 1 or len(wanted) < _SHORTEST_ID:
-        raise Refusal("workflow.no_item", id=id)
-    _resolve(bench, found[0])
+        raise UserError("workflow.no_item", id=id)
+    _resolve(workspace, found[0])
     return _row(found[0])
 
 
-def _resolve(bench: Bench, opened: Opened) -> None:
+def _resolve(workspace: Workspace, opened: Opened) -> None:
     # Events are ordered by time, and the item may come from a machine whose clock is ahead.
-    id, at = f"resolved:{opened.id}", max(bench.clock(), opened.at)
-    bench.store.append([Resolved(id=id, at=at, item=opened.item, opened=opened.id)])
+    id, at = f"resolved:{opened.id}", max(workspace.clock(), opened.at)
+    workspace.store.append([Resolved(id=id, at=at, item=opened.item, opened=opened.id)])
 
 
 def _row(opened: Opened) -> AttentionRow:

@@ -7,12 +7,12 @@ from decimal import Decimal
 import attrs
 
 from opsx_config import AmountError, Config, parse_tokens, parse_usd
-from opsx_host.errors import Misuse, Refusal
+from opsx_host.errors import UsageError, UserError
 from opsx_host.ledger import Cap, Collected, Report, Scope, Standing, Submitted, WorkItem, add
 from opsx_host.openspec import is_change_name
 from opsx_host.workflow._attention import open_items, settle
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._user_only import require_user
+from opsx_host.workflow._workspace import Workspace
 from opsx_render.status import BudgetRow
 from opsx_routing import budget
 from opsx_routing.budget import Limits, Position
@@ -36,36 +36,38 @@ def limits_of(config: Config, item: WorkItem, cap: Cap | None) -> Limits:
     )
 
 
-def promised(bench: Bench, item: WorkItem) -> int:
+def promised(workspace: Workspace, item: WorkItem) -> int:
     """Sum the estimates of a work item's outstanding batches."""
-    parts = bench.store.history(bench.scope(item), Submitted) if item.change else []
+    parts = workspace.store.history(workspace.scope(item), Submitted) if item.change else []
     # A batch of several changes may be closed under the name of any one.
-    closings = bench.store.history(bench.scope(), Collected) if parts else []
+    closings = workspace.store.history(workspace.scope(), Collected) if parts else []
     closed = {event.attempt or event.batch for event in closings}
     estimates = {part.attempt or part.batch: part.estimate for part in parts}
     return sum(estimate for batch, estimate in estimates.items() if batch not in closed)
 
 
-def with_drafts(bench: Bench, item: WorkItem, standing: Standing) -> Standing:
+def with_drafts(workspace: Workspace, item: WorkItem, standing: Standing) -> Standing:
     """Add to a session's account what it has spent on changes that do not exist yet."""
     if item.change:
         return standing
-    return attrs.evolve(standing, spent=add([standing.spent, bench.draft_spend(item)]))
+    return attrs.evolve(standing, spent=add([standing.spent, workspace.draft_spend(item)]))
 
 
-def budget_row(bench: Bench, item: WorkItem) -> BudgetRow:
+def budget_row(workspace: Workspace, item: WorkItem) -> BudgetRow:
     """Say how one work item stands against its caps."""
-    standing = with_drafts(bench, item, bench.store.standing(item))
-    limits, spent = limits_of(bench.config, item, standing.cap), standing.spent
+    standing = with_drafts(workspace, item, workspace.store.standing(item))
+    limits, spent = limits_of(workspace.config, item, standing.cap), standing.spent
     plans_only = limits.money == spent.billed == 0
     position = Position(
         billed=spent.billed, tokens=spent.tokens, metered=not plans_only, author=True
     )
     ruling = budget.rule(limits, position)
-    estimates = [r.estimate for r in bench.store.history(bench.scope(item), Report) if r.estimate]
+    estimates = [
+        r.estimate for r in workspace.store.history(workspace.scope(item), Report) if r.estimate
+    ]
     in_reserve = ruling.state == "paused" and ruling.bound not in ("money", "tokens")
     return BudgetRow(
-        name=change.name if (change := bench.change_of(item)) else item.name,
+        name=change.name if (change := workspace.change_of(item)) else item.name,
         change=item.change,
         state="reserve" if in_reserve else ruling.state,
         billed=spent.billed,
@@ -74,81 +76,81 @@ def budget_row(bench: Bench, item: WorkItem) -> BudgetRow:
         unpriced_calls=spent.unpriced_calls,
         money_cap=limits.money,
         token_cap=limits.tokens,
-        held=standing.held + promised(bench, item),
+        held=standing.held + promised(workspace, item),
         proposed=estimates[-1] if estimates else None,
     )
 
 
-def budget_rows(bench: Bench, name: str | None = None) -> list[BudgetRow]:
+def budget_rows(workspace: Workspace, name: str | None = None) -> list[BudgetRow]:
     """List one work item, or else the open changes and whatever is paused."""
     if name:
-        return [budget_row(bench, known_item(bench, name))]
-    return [budget_row(bench, item) for item in _open_and_paused(bench)]
+        return [budget_row(workspace, known_item(workspace, name))]
+    return [budget_row(workspace, item) for item in _open_and_paused(workspace)]
 
 
-def known_item(bench: Bench, name: str | None, *, raising: bool = False) -> WorkItem:
+def known_item(workspace: Workspace, name: str | None, *, raising: bool = False) -> WorkItem:
     """Return the work item of that name, or else the only one that the user could mean."""
     if name is None:
-        meant = (raising and _paused(bench)) or _open_and_paused(bench)
+        meant = (raising and _paused(workspace)) or _open_and_paused(workspace)
         if len(meant) != 1:
-            raise Misuse("workflow.which_change", known=[item.name for item in meant] or "-")
+            raise UsageError("workflow.which_change", known=[item.name for item in meant] or "-")
         return meant[0]
-    item, names = named_item(bench, name), bench.names()
+    item, names = named_item(workspace, name), workspace.names()
     # A cap on a misspelt name would protect nothing.
     if (
-        bench.change_of(item)
+        workspace.change_of(item)
         or (not names and is_change_name(name))
-        or item in _paused(bench)
-        or bench.store.standing(item).spent.calls
+        or item in _paused(workspace)
+        or workspace.store.standing(item).spent.calls
     ):
         return item
-    raise Refusal("workflow.no_change", name=name, known=names or "-")
+    raise UserError("workflow.no_change", name=name, known=names or "-")
 
 
-def named_item(bench: Bench, name: str) -> WorkItem:
+def named_item(workspace: Workspace, name: str) -> WorkItem:
     """Read a name that the user typed: a change's, open or archived, or a work item's own."""
-    literal = WorkItem(bench.project_id, name)
-    if literal.change != name and name not in bench.names():
+    literal = WorkItem(workspace.project_id, name)
+    if literal.change != name and name not in workspace.names():
         numbered = _NUMBERED.fullmatch(name)
-        return bench.item(numbered[1], int(numbered[2])) if numbered else literal
-    exact = bench.latest_item(name)
-    close = meant_by(name, bench.names())
-    if len(close) == 1 and not bench.store.standing(exact).spent.calls:
-        return bench.item(close[0])
+        return workspace.item(numbered[1], int(numbered[2])) if numbered else literal
+    exact = workspace.latest_item(name)
+    close = meant_by(name, workspace.names())
+    if len(close) == 1 and not workspace.store.standing(exact).spent.calls:
+        return workspace.item(close[0])
     return exact
 
 
-def named_scope(bench: Bench, scope: Scope) -> Scope:
+def named_scope(workspace: Workspace, scope: Scope) -> Scope:
     """Read the name of a change in a report's scope. Across projects it is taken as it is."""
     if scope.item is None or scope.project is None:
         return scope
-    return attrs.evolve(scope, item=named_item(bench, scope.item).name)
+    return attrs.evolve(scope, item=named_item(workspace, scope.item).name)
 
 
 def move_cap(
-    bench: Bench, item: WorkItem, usd: str | None, tokens: str | None, *, adding: bool
+    workspace: Workspace, item: WorkItem, usd: str | None, tokens: str | None, *, adding: bool
 ) -> BudgetRow:
     """Set a work item's caps, or add to them."""
     require_user()
     if usd is None and tokens is None:
-        raise Misuse("workflow.no_amount")
+        raise UsageError("workflow.no_amount")
     asked_money = _amount(usd, parse_usd, "usd", budget.NANO)
     asked_tokens = _amount(tokens, parse_tokens, "tokens", 1)
-    if item.change and bench.item(item.change) == item:
-        item = bench.claim(item.change)
-    old = bench.store.standing(item).cap or Cap(at=0, item=item)
-    limits = limits_of(bench.config, item, old)
+    if item.change and workspace.item(item.change) == item:
+        item = workspace.claim(item.change)
+    old = workspace.store.standing(item).cap or Cap(at=0, item=item)
+    limits = limits_of(workspace.config, item, old)
     cap = Cap(
-        at=max(bench.clock(), old.at),
+        at=max(workspace.clock(), old.at),
         item=item,
         money=_moved(old.money, limits.money, asked_money, adding),
         tokens=_moved(old.tokens, limits.tokens, asked_tokens, adding),
     )
-    bench.store.append([cap])
-    row = budget_row(bench, item)
+    workspace.store.append([cap])
+    row = budget_row(workspace, item)
     if row.state != "paused":
         still = ("money_reserve", "tokens_reserve") if row.state == "reserve" else ()
-        settle(bench, item, "budget", lambda bound: bound not in still)
+        settle(workspace, item, "budget", lambda bound: bound not in still)
     return row
 
 
@@ -174,14 +176,14 @@ def _amount(
         amount = parse(text)
     except AmountError as error:
         key = "ambiguous_amount" if error.cause == "ambiguous" else f"bad_{unit}"
-        raise Misuse(f"workflow.{key}", text=text) from None
+        raise UsageError(f"workflow.{key}", text=text) from None
     return _OFF if amount is None else round(amount * scale)
 
 
-def _open_and_paused(bench: Bench) -> list[WorkItem]:
-    return list(dict.fromkeys([*map(bench.item, bench.names()), *_paused(bench)]))
+def _open_and_paused(workspace: Workspace) -> list[WorkItem]:
+    return list(dict.fromkeys([*map(workspace.item, workspace.names()), *_paused(workspace)]))
 
 
-def _paused(bench: Bench) -> list[WorkItem]:
-    items = (opened.item for opened in open_items(bench) if opened.kind == "budget")
+def _paused(workspace: Workspace) -> list[WorkItem]:
+    items = (opened.item for opened in open_items(workspace) if opened.kind == "budget")
     return list(dict.fromkeys(items))

@@ -4,8 +4,8 @@ import attrs
 
 from opsx_host.ledger import Cost, Standing, WorkItem
 from opsx_host.workflow._attention import raise_attention, settle
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import limits_of, promised, with_drafts
+from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
 from opsx_render.prompts import Allowance
 from opsx_render.status import pause_notice
@@ -20,7 +20,7 @@ _RESERVES = ("money_reserve", "tokens_reserve")
 class Gate:
     """`card` is the thread's own `budget:`. Moving the item's cap grants it afresh."""
 
-    bench: Bench
+    workspace: Workspace
     item: WorkItem
     thread: str
     agent: str
@@ -35,7 +35,7 @@ class Gate:
     @property
     def caps_money(self) -> bool:
         """Whether the work item had a money cap at the last reading."""
-        limits, _ = self._last or self._read(self.bench.store.standing(self.item, self.thread))
+        limits, _ = self._last or self._read(self.workspace.store.standing(self.item, self.thread))
         return limits.money is not None
 
     def count(self, cost: Cost) -> None:
@@ -70,20 +70,20 @@ class Gate:
     def look(self, *, metered: bool) -> Ruling:
         """Rule on the thread as things stand, leaving slices aside."""
         self._metered = metered
-        return budget.rule(*self._read(self.bench.store.standing(self.item, self.thread)))
+        return budget.rule(*self._read(self.workspace.store.standing(self.item, self.thread)))
 
     def admit(self, *, metered: bool) -> Ruling:
         """Rule on the thread's next request, topping up a subagent's slice if it is spent."""
         self._metered = metered
         ruling = self._admit()
         if ruling.state == "paused" and self._promised:
-            self._promised = promised(self.bench, self.item)
+            self._promised = promised(self.workspace, self.item)
             return self._admit()
         return ruling
 
     def allowance(self, *, metered: bool) -> Allowance:
         """Say what the thread may still spend, as a run begins."""
-        self._metered, self._promised = metered, promised(self.bench, self.item)
+        self._metered, self._promised = metered, promised(self.workspace, self.item)
         limits, position = self._read(self._topped_up())
 
         def ceiling(cap: int | None) -> int | None:
@@ -101,12 +101,14 @@ class Gate:
 
     def pause(self, ruling: Ruling) -> Notice:
         """Put a pause on record, and word it. A work item has one budget item: its widest."""
-        bench, item, bound = self.bench, self.item, ruling.bound or ""
+        workspace, item, bound = self.workspace, self.item, ruling.bound or ""
         notice = pause_notice(bound, item.name, self.agent, ruling.spent, ruling.limit)
         if bound in _CAPS:
-            settle(bench, item, "budget", lambda about: about != bound)
-        if all(opened.kind != "budget" for opened in bench.store.attention(bench.scope(item))):
-            raise_attention(bench, item, "budget", bound, lambda _: notice)
+            settle(workspace, item, "budget", lambda about: about != bound)
+        if all(
+            opened.kind != "budget" for opened in workspace.store.attention(workspace.scope(item))
+        ):
+            raise_attention(workspace, item, "budget", bound, lambda _: notice)
         return notice
 
     def reopened(self) -> None:
@@ -116,12 +118,12 @@ class Gate:
         if not self._metered:
             over = [bound for bound in over if bound in budget.TOKEN_BOUNDS]
         over += [] if self._promised else ["batch"]
-        settle(self.bench, self.item, "budget", lambda about: about in over)
+        settle(self.workspace, self.item, "budget", lambda about: about in over)
 
     def close(self) -> None:
         """Return the thread's slice."""
         if self.subagent:
-            self.bench.store.release(self.thread)
+            self.workspace.store.release(self.thread)
 
     @property
     def _author(self) -> bool:
@@ -137,7 +139,7 @@ class Gate:
         return budget.rule(limits, attrs.evolve(position, sliced=self._sliced))
 
     def _topped_up(self) -> Standing:
-        store = self.bench.store
+        store = self.workspace.store
         standing = store.standing(self.item, self.thread)
         limits, position = self._read(standing)
         if self._sliced and limits.money is not None and budget.needs_slice(limits, position):
@@ -147,7 +149,7 @@ class Gate:
         return standing
 
     def _read(self, standing: Standing) -> tuple[Limits, Position]:
-        standing = with_drafts(self.bench, self.item, standing)
+        standing = with_drafts(self.workspace, self.item, standing)
         cap = standing.cap.id if standing.cap else None
         if self._granted is None:
             self._granted = (cap, 0)
@@ -156,7 +158,7 @@ class Gate:
         else:
             self._granted = (cap, self._granted[1])
         self._last = (
-            limits_of(self.bench.config, self.item, standing.cap),
+            limits_of(self.workspace.config, self.item, standing.cap),
             Position(
                 billed=standing.spent.billed,
                 tokens=standing.spent.tokens,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec import Change, Project, only_ticks_differ, with_ticks_of
 from opsx_host.workflow._user_only import check_step
@@ -85,8 +85,8 @@ def check_command(project: Project | None, command: str) -> str | None:
                 continue
             try:
                 left = project.change(name).progress().open
-            except Refusal as refusal:
-                return prompt("guard_uncounted", name=name, reason=refusal)
+            except UserError as error:
+                return prompt("guard_uncounted", name=name, reason=error)
             if left:
                 return prompt("guard_archive" if named else "guard_unnamed", name=name, open=left)
     return None

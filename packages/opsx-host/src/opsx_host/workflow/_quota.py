@@ -6,8 +6,8 @@ from datetime import date, datetime, time, timedelta
 from typing import cast
 
 from opsx_host.ledger import Reading, WindowReading, WorkItem
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._readings import level_of
+from opsx_host.workflow._workspace import Workspace
 from opsx_render.quota import ItemShare, ProviderQuota, WindowName, WindowQuota, WindowShare
 from opsx_routing import quota
 from opsx_routing.quota import Call, Level, Rise
@@ -16,14 +16,14 @@ from opsx_routing.quota import Call, Level, Rise
 _LONGEST_PERIOD = 31 * 86_400
 
 
-def quota_report(bench: Bench, readings: Sequence[Reading]) -> list[ProviderQuota]:
+def quota_report(workspace: Workspace, readings: Sequence[Reading]) -> list[ProviderQuota]:
     """Describe each provider as of its reading."""
-    return [_provider(bench, reading) for reading in readings]
+    return [_provider(workspace, reading) for reading in readings]
 
 
-def last_readings(bench: Bench) -> list[Reading]:
+def last_readings(workspace: Workspace) -> list[Reading]:
     """Return the newest stored reading of each provider."""
-    records, now = bench.store.quota, bench.clock()
+    records, now = workspace.store.quota, workspace.clock()
     return [
         reading
         for provider in records.providers()
@@ -31,29 +31,31 @@ def last_readings(bench: Bench) -> list[Reading]:
     ]
 
 
-def quota_shares(bench: Bench, item: WorkItem) -> tuple[WindowShare, ...]:
+def quota_shares(workspace: Workspace, item: WorkItem) -> tuple[WindowShare, ...]:
     """Estimate how much of each window a work item used, summed over all periods.
 
     A share above 1 is more than one period's quota. Windows that it did not use are left out.
     """
     days: defaultdict[str, list[date]] = defaultdict(list)
-    for provider, day in sorted(bench.store.totals(bench.scope(item), ["provider", "day"])):
+    for provider, day in sorted(workspace.store.totals(workspace.scope(item), ["provider", "day"])):
         days[provider].append(date.fromisoformat(day))
     return tuple(
-        share for provider in days for share in _item_shares(bench, item, provider, days[provider])
+        share
+        for provider in days
+        for share in _item_shares(workspace, item, provider, days[provider])
     )
 
 
-def _provider(bench: Bench, reading: Reading) -> ProviderQuota:
+def _provider(workspace: Workspace, reading: Reading) -> ProviderQuota:
     oldest = reading.at - _LONGEST_PERIOD
     start = min((level_of(reading, w).began or oldest for w in reading.windows), default=reading.at)
-    stored = bench.store.quota.readings(reading.provider, min(start, reading.at), reading.at)
+    stored = workspace.store.quota.readings(reading.provider, min(start, reading.at), reading.at)
     readings = [*(earlier for earlier in stored if earlier.at < reading.at), reading]
     levels = [_levels(readings, window) for window in reading.windows]
     rises = [_current_rises(series) for series in levels]
-    calls = _calls(bench, reading.provider, [rise for some in rises for rise in some])
+    calls = _calls(workspace, reading.provider, [rise for some in rises for rise in some])
     windows = (
-        _window(bench, window, series, _divided(window, some, calls))
+        _window(workspace, window, series, _divided(window, some, calls))
         for window, series, some in zip(reading.windows, levels, rises, strict=True)
     )
     return ProviderQuota(
@@ -66,11 +68,11 @@ def _provider(bench: Bench, reading: Reading) -> ProviderQuota:
 
 
 def _window(
-    bench: Bench, window: WindowReading, levels: list[Level], shares: dict[WorkItem, float]
+    workspace: Workspace, window: WindowReading, levels: list[Level], shares: dict[WorkItem, float]
 ) -> WindowQuota:
     pace = None if window.used is None else quota.pace(levels)
     rows = [
-        ItemShare(item.project, item.name, item.change, share, item.project == bench.project_id)
+        ItemShare(item.project, item.name, item.change, share, item.project == workspace.project_id)
         for item, share in sorted(shares.items(), key=lambda entry: -entry[1])
     ]
     return WindowQuota(
@@ -89,16 +91,16 @@ def _window(
 
 
 def _item_shares(
-    bench: Bench, item: WorkItem, provider: str, days: Sequence[date]
+    workspace: Workspace, item: WorkItem, provider: str, days: Sequence[date]
 ) -> list[WindowShare]:
     names: dict[str, WindowName] = {}
     # By the time of the rise, since two runs of days can lie between the same two readings.
     parts: defaultdict[str, dict[float, float]] = defaultdict(dict)
     for start, end in _runs(days):
-        readings = bench.store.quota.readings(provider, start, end)
+        readings = workspace.store.quota.readings(provider, start, end)
         windows = {window.id: window for reading in readings for window in reading.windows}
         rises = {id: quota.rises(_levels(readings, window)) for id, window in windows.items()}
-        calls = _calls(bench, provider, [rise for some in rises.values() for rise in some])
+        calls = _calls(workspace, provider, [rise for some in rises.values() for rise in some])
         for id, window in windows.items():
             names[id] = _name(window)
             for rise in rises[id]:
@@ -141,12 +143,12 @@ def _current_rises(levels: list[Level]) -> list[Rise]:
     return quota.rises(levels[-len(quota.current_period(levels)) - 1 :])
 
 
-def _calls(bench: Bench, provider: str, rises: Sequence[Rise]) -> list[Call]:
+def _calls(workspace: Workspace, provider: str, rises: Sequence[Rise]) -> list[Call]:
     if not rises:
         return []
     start = min(max(rise.start, rise.end - _LONGEST_PERIOD) for rise in rises)
     end = max(rise.end for rise in rises)
-    return bench.store.quota.calls(provider, start, end, bench.project_id)
+    return workspace.store.quota.calls(provider, start, end, workspace.project_id)
 
 
 def _divided(

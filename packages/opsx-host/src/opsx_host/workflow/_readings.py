@@ -7,14 +7,14 @@ import attrs
 
 from opsx_catalog import Quotas, UsageReport, UsageWindow
 from opsx_host.ledger import BalanceReading, Opened, Reading, WindowReading, WorkItem
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._overage import check_overage
+from opsx_host.workflow._workspace import Workspace
 from opsx_routing.quota import Level, same_period
 
 
-def readings_of(bench: Bench, reports: Sequence[UsageReport]) -> list[Reading]:
+def readings_of(workspace: Workspace, reports: Sequence[UsageReport]) -> list[Reading]:
     """Make a reading for each provider that has something to show. Nothing is stored."""
-    now, records = bench.clock(), bench.store.quota
+    now, records = workspace.clock(), workspace.store.quota
     readings = []
     for provider in sorted({report.provider for report in reports}):
         accounts = [report for report in reports if report.provider == provider]
@@ -33,9 +33,15 @@ def readings_of(bench: Bench, reports: Sequence[UsageReport]) -> list[Reading]:
     return readings
 
 
-def record_readings(bench: Bench, readings: Sequence[Reading], item: WorkItem) -> list[Opened]:
+def record_readings(
+    workspace: Workspace, readings: Sequence[Reading], item: WorkItem
+) -> list[Opened]:
     """Store what is new. Return the overage items that this opens, which go on a work item."""
-    opened = [check_overage(bench, reading, item) for reading in readings if _store(bench, reading)]
+    opened = [
+        check_overage(workspace, reading, item)
+        for reading in readings
+        if _store(workspace, reading)
+    ]
     return list(filter(None, opened))
 
 
@@ -44,12 +50,12 @@ def level_of(reading: Reading, window: WindowReading) -> Level:
     return Level(reading.at, window.used or 0.0, window.resets_at, window.duration)
 
 
-def _store(bench: Bench, reading: Reading) -> bool:
+def _store(workspace: Workspace, reading: Reading) -> bool:
     """Store a reading, unless a later one is stored or the last says the same. Say if it was."""
-    stored = bench.store.quota.readings(reading.provider, reading.at, reading.at)
+    stored = workspace.store.quota.readings(reading.provider, reading.at, reading.at)
     if stored and (stored[-1].at >= reading.at or _says_the_same(stored[-1], reading)):
         return False
-    return bool(bench.store.append([reading]))
+    return bool(workspace.store.append([reading]))
 
 
 def _window(window: UsageWindow) -> WindowReading:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict, WorkItem
 from opsx_host.openspec import Entry, NewEntry, live_entries, stored_text
 from opsx_host.workflow._attention import raise_attention, settle
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._rounds import loops_of, stop_of
+from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
 from opsx_render.costs import money
 from opsx_render.prompts import finding_line, prompt
@@ -24,7 +24,7 @@ _SEVERITIES: Mapping[str, Literal["P0", "P1", "P2"]] = {"P0": "P0", "P1": "P1", 
 
 
 def record_report(
-    bench: Bench, item: WorkItem, report: object, *, id: str, thread: str, agent: str
+    workspace: Workspace, item: WorkItem, report: object, *, id: str, thread: str, agent: str
 ) -> Iterator[Notice | str]:
     """Book a coder's or planner's report. Yield what the user should hear."""
     fields = _fields(report)
@@ -36,7 +36,7 @@ def record_report(
     status: Literal["done", "blocked"] = "blocked" if blocked else "done"
     event = Report(
         id=id,
-        at=bench.clock(),
+        at=workspace.clock(),
         item=item,
         thread=thread,
         agent=agent,
@@ -44,16 +44,16 @@ def record_report(
         summary=summary,
         estimate=estimate,
     )
-    bench.store.append([event])
+    workspace.store.append([event])
     if blocked:
-        yield _blocked(bench, item, agent, summary)
+        yield _blocked(workspace, item, agent, summary)
     if estimate:
         usd = math.ceil(estimate / budget.NANO)
         yield Notice("workflow.proposed", item=item.name, estimate=money(estimate), usd=usd)
 
 
 def record_review(
-    bench: Bench,
+    workspace: Workspace,
     item: WorkItem,
     report: object,
     *,
@@ -76,7 +76,7 @@ def record_review(
     outcome = loops.outcome(verdict, (f.severity for f in findings), below_floor=below_floor)
     event = Verdict(
         id=id,
-        at=bench.clock(),
+        at=workspace.clock(),
         item=item,
         thread=thread,
         agent=agent,
@@ -87,30 +87,33 @@ def record_review(
         summary=_stored(fields.get("summary"), _LONGEST_SUMMARY, secrets),
         findings=tuple(sorted(findings, key=lambda f: f.severity)[:_MOST_FINDINGS]),
     )
-    if not bench.store.append([event]):
+    if not workspace.store.append([event]):
         return
-    loop = loops_of(bench, item)[name]
+    loop = loops_of(workspace, item)[name]
     if status == "blocked":
-        yield _blocked(bench, item, agent, event.summary)
+        yield _blocked(workspace, item, agent, event.summary)
     elif outcome in ("unreadable", "below_floor"):
         yield Notice(f"workflow.{outcome}", agent=agent, model=model)
-    if stop := stop_of(bench, item, loop):
+    if stop := stop_of(workspace, item, loop):
         yield stop.message
     elif loop.phase == "approved":
-        settle(bench, item, "review", lambda about: about == name)
-    if change := bench.change_of(item):
+        settle(workspace, item, "review", lambda about: about == name)
+    if change := workspace.change_of(item):
         closing = loop.phase == "approved"
         try:
             change.scratchpad.extend(lambda entries: _notes_of(event, entries, closing=closing))
-        except Refusal as refusal:
-            yield refusal.notice
+        except UserError as error:
+            yield error.notice
 
 
-def record_dispatch(bench: Bench, dispatch: Dispatch) -> None:
+def record_dispatch(workspace: Workspace, dispatch: Dispatch) -> None:
     """Book the start of an agent's run, which answers whatever had blocked that agent."""
-    if bench.store.append([dispatch]):
+    if workspace.store.append([dispatch]):
         settle(
-            bench, dispatch.item, "blocked", lambda about: about.startswith(f"{dispatch.agent} ")
+            workspace,
+            dispatch.item,
+            "blocked",
+            lambda about: about.startswith(f"{dispatch.agent} "),
         )
 
 
@@ -134,9 +137,11 @@ def _notes_of(verdict: Verdict, entries: Sequence[Entry], *, closing: bool) -> l
     return closures + [NewEntry("open-issues", agent, line) for line in lines if line not in noted]
 
 
-def _blocked(bench: Bench, item: WorkItem, agent: str, summary: str) -> str:
+def _blocked(workspace: Workspace, item: WorkItem, agent: str, summary: str) -> str:
     notice = Notice("workflow.blocked", item=item.name, agent=agent, summary=summary)
-    return raise_attention(bench, item, "blocked", f"{agent} {summary}", lambda _: notice).message
+    return raise_attention(
+        workspace, item, "blocked", f"{agent} {summary}", lambda _: notice
+    ).message
 
 
 def _finding(entry: object, secrets: Collection[str]) -> Finding:

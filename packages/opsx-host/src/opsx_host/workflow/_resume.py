@@ -2,43 +2,43 @@
 
 from collections.abc import Sequence
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict
 from opsx_host.openspec import Change, Entry, live_entries, stored_text
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._reports import is_closure
 from opsx_host.workflow._rounds import open_findings
 from opsx_host.workflow._status import change_status
+from opsx_host.workflow._workspace import Workspace
 from opsx_render import resume
 from opsx_render.prompts import finding_line
 from opsx_routing import CRITICS, loops
 
 
-def handover_text(bench: Bench, change: Change) -> str:
+def handover_text(workspace: Workspace, change: Change) -> str:
     """Word the live notes, the open findings and the open tasks, as far as they fit on a card."""
-    verdicts = bench.store.history(bench.scope(bench.item(change.name)), Verdict)
+    verdicts = workspace.store.history(workspace.scope(workspace.item(change.name)), Verdict)
     notes, findings = _reconciled(change.scratchpad.entries(), verdicts)
     path = change.scratchpad.path.relative_to(change.root).as_posix()
     readable = None if change.scratchpad.is_unreadable else notes
     return resume.handover(readable, findings, _tasks(change), path)
 
 
-def resume_text(bench: Bench, change: Change) -> str:
+def resume_text(workspace: Workspace, change: Change) -> str:
     """Word the handover, and the trail that led there."""
-    scope = bench.scope(bench.item(change.name))
-    events = bench.store.history(scope, Dispatch, Report, Verdict)
+    scope = workspace.scope(workspace.item(change.name))
+    events = workspace.store.history(scope, Dispatch, Report, Verdict)
     steps = [
         resume.Step(e.agent, e.outcome if isinstance(e, Verdict) else e.status, e.summary)
         for e in events
         if isinstance(e, Report | Verdict)
     ]
     trail = resume.trail(
-        change_status(bench, bench.item(change.name)),
+        change_status(workspace, workspace.item(change.name)),
         [event.agent for event in events if isinstance(event, Dispatch)],
         steps,
-        [opened.message for opened in bench.store.attention(scope)],
+        [opened.message for opened in workspace.store.attention(scope)],
     )
-    return f"{handover_text(bench, change)}\n\n{trail}"
+    return f"{handover_text(workspace, change)}\n\n{trail}"
 
 
 def _reconciled(
@@ -73,8 +73,8 @@ def _wordings(finding: Finding) -> tuple[str, str]:
 def _tasks(change: Change) -> resume.Tasks:
     try:
         progress, texts = change.progress(), change.open_tasks()
-    except Refusal as refusal:
-        return resume.Tasks(error=str(refusal))
+    except UserError as error:
+        return resume.Tasks(error=str(error))
     return resume.Tasks(
         done=progress.done,
         total=progress.total,

@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from opsx_host.ledger import Dispatch, Event, Finding, Moved, Opened, Resolved, Verdict, WorkItem
 from opsx_host.workflow._attention import raise_attention
-from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
 from opsx_routing import loops
 from opsx_routing.loops import Loop
@@ -22,20 +22,22 @@ def without_moved(events: Sequence[Event]) -> list[Event]:
     return [event for event in events if (event.item, event.thread) not in moved]
 
 
-def loops_of(bench: Bench, item: WorkItem) -> dict[loops.Name, Loop]:
+def loops_of(workspace: Workspace, item: WorkItem) -> dict[loops.Name, Loop]:
     """Return both loops of a work item."""
-    events = bench.store.history(bench.scope(item), Dispatch, Verdict, Opened, Resolved, Moved)
+    events = workspace.store.history(
+        workspace.scope(item), Dispatch, Verdict, Opened, Resolved, Moved
+    )
     events = without_moved(events)
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 
-def stop_of(bench: Bench, item: WorkItem, loop: Loop) -> Opened | None:
+def stop_of(workspace: Workspace, item: WorkItem, loop: Loop) -> Opened | None:
     """Return the attention item of a loop that has stopped, opening it if need be."""
     if loop.phase != "stopped":
         return None
     critic = loops.CRITIC[loop.name]
     return raise_attention(
-        bench,
+        workspace,
         item,
         "review",
         loop.name,
@@ -45,17 +47,17 @@ def stop_of(bench: Bench, item: WorkItem, loop: Loop) -> Opened | None:
     )
 
 
-def last_rejection(bench: Bench, item: WorkItem, name: loops.Name) -> loops.Outcome:
+def last_rejection(workspace: Workspace, item: WorkItem, name: loops.Name) -> loops.Outcome:
     """Return the outcome of a loop's newest review that did not approve."""
-    verdicts = reversed(bench.store.history(bench.scope(item), Verdict))
+    verdicts = reversed(workspace.store.history(workspace.scope(item), Verdict))
     return next(
         (v.outcome for v in verdicts if v.loop == name and v.outcome != "approve"), "revise"
     )
 
 
-def verdicts_since(bench: Bench, item: WorkItem, thread: str, agent: str) -> list[Verdict]:
+def verdicts_since(workspace: Workspace, item: WorkItem, thread: str, agent: str) -> list[Verdict]:
     """List an agent's verdicts since one of its threads was dispatched."""
-    events = bench.store.history(bench.scope(item), Dispatch, Verdict)
+    events = workspace.store.history(workspace.scope(item), Dispatch, Verdict)
     since = dropwhile(lambda event: event.thread != thread, events)
     return [event for event in since if isinstance(event, Verdict) and event.agent == agent]
 

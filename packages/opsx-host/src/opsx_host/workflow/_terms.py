@@ -8,7 +8,7 @@ import attrs
 from opsx_config import parse_usd
 from opsx_host.ledger import Dispatch, Moved, WorkItem
 from opsx_host.openspec import is_change_name
-from opsx_host.workflow._bench import Bench
+from opsx_host.workflow._workspace import Workspace
 from opsx_render.prompts import prompt
 from opsx_routing import CRITICS
 from opsx_routing.budget import nano
@@ -41,7 +41,7 @@ class Terms:
 
 
 def read_terms(
-    bench: Bench,
+    workspace: Workspace,
     agent: str,
     card: str,
     context: str,
@@ -56,7 +56,7 @@ def read_terms(
     """
     own, shared = (read_card(text, is_change_name, parse_usd) for text in (card, context))
     limit = own if own.budget is not None or own.bad_budget else shared
-    existing = bench.names()
+    existing = workspace.names()
     meant = reference([card, context], existing, is_change_name)
     name = refusal = None
     if len(meant.names) > 1:
@@ -66,7 +66,7 @@ def read_terms(
     elif meant.unknown and agent != "planner":
         refusal = prompt("refused_change_line", name=meant.unknown, known=_listed(existing))
         # Costs that waited for a sidecar may arrive after their change was archived.
-        active = bench.latest_item(meant.new_name) if meant.new_name else active
+        active = workspace.latest_item(meant.new_name) if meant.new_name else active
     elif meant.unknown and not meant.new_name:
         refusal = prompt("refused_new_name", name=meant.unknown, known=_listed(existing))
     else:
@@ -74,7 +74,7 @@ def read_terms(
     if limit.bad_budget:
         refusal = prompt("refused_budget_line", text=limit.bad_budget)
     return Terms(
-        item=(bench.claim(name) if name else active).name,
+        item=(workspace.claim(name) if name else active).name,
         named=name is not None,
         writes=agent not in CRITICS and (tools is None or not _WRITING_TOOLS.isdisjoint(tools)),
         kind=own.kind or shared.kind,
@@ -84,20 +84,20 @@ def read_terms(
     )
 
 
-def follow_creation(bench: Bench, terms: Terms, thread: str, name: str) -> Terms:
+def follow_creation(workspace: Workspace, terms: Terms, thread: str, name: str) -> Terms:
     """Put a planner on the change that it has just created.
 
     What it has spent so far was the planning of that change, unless it had created another first.
     """
-    old, new = WorkItem(bench.project_id, terms.item), bench.claim(name)
+    old, new = WorkItem(workspace.project_id, terms.item), workspace.claim(name)
     if old != new and not terms.created:
         dispatches = [
             attrs.evolve(dispatch, id=uuid.uuid4().hex, item=new)
-            for dispatch in bench.store.history(bench.scope(old), Dispatch)
+            for dispatch in workspace.store.history(workspace.scope(old), Dispatch)
             if dispatch.thread == thread
         ]
-        move = Moved(at=bench.clock(), item=old, thread=thread, to=new.name)
-        bench.store.append([move, *dispatches])
+        move = Moved(at=workspace.clock(), item=old, thread=thread, to=new.name)
+        workspace.store.append([move, *dispatches])
     return attrs.evolve(terms, item=new.name, named=True, created=True)
 
 

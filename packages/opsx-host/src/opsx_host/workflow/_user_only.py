@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_render.prompts import prompt
 
@@ -25,7 +25,7 @@ _SUBSTITUTION = re.compile(r"\$\(")
 def require_user() -> None:
     """Refuse a process that was started from omp's shell, which marks its environment."""
     if os.environ.get("OMPCODE") == "1":
-        raise Refusal("workflow.user_only")
+        raise UserError("workflow.user_only")
 
 
 def check_step(step: str) -> str | None:

@@ -3,28 +3,28 @@
 import os
 from pathlib import Path
 
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.files import real, replace
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 
 _SQLITE = b"SQLite format 3\0"
 _COMPANIONS = ("-wal", "-shm", "-journal")
 
 
-def page_path(name: str, places: Places) -> Path:
+def page_path(name: str, paths: Paths) -> Path:
     """Resolve the file that the user named, or refuse it.
 
     Call this before the ledger is opened: closing any handle on it would drop SQLite's locks.
     """
-    path = real(places.cwd / os.path.expanduser(name))  # noqa: PTH111
+    path = real(paths.cwd / os.path.expanduser(name))  # noqa: PTH111
     if name.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
-        raise Refusal("report.not_a_file", file=name)
+        raise UserError("report.not_a_file", file=name)
     if not path.parent.is_dir():
-        raise Refusal("report.no_folder", file=name)
+        raise UserError("report.no_folder", file=name)
     ending = next((end for end in _COMPANIONS if path.name.endswith(end)), "")
     database = path.parent / path.name.removesuffix(ending)
-    if database == places.ledger.resolve() or _is_sqlite(database):
-        raise Refusal("report.database", file=name)
+    if database == paths.ledger.resolve() or _is_sqlite(database):
+        raise UserError("report.database", file=name)
     return path
 
 
@@ -33,7 +33,7 @@ def save_page(path: Path, html: str) -> None:
     try:
         replace(path, [html.encode()])
     except OSError as error:
-        raise Refusal("report.not_written", file=path, cause=error.strerror) from None
+        raise UserError("report.not_written", file=path, cause=error.strerror) from None
 
 
 def _is_sqlite(path: Path) -> bool:

@@ -10,16 +10,16 @@ import attrs
 
 import opsx_catalog as catalog
 import opsx_config
-from opsx_host.places import Places
+from opsx_host.paths import Paths
 from opsx_render import Language, Notice, language_of
 from opsx_select import Globs
 
 
 @attrs.define
-class Setup:
+class Settings:
     """Read once, when a session or a command starts."""
 
-    places: Places
+    paths: Paths
     loaded: opsx_config.Loaded
     #: The configuration as it would be without the project's files.
     global_config: opsx_config.Config
@@ -30,22 +30,24 @@ class Setup:
     )
 
     @classmethod
-    def load(cls, places: Places, providers: Collection[str] = ()) -> "Setup":
+    def load(cls, paths: Paths, providers: Collection[str] = ()) -> "Settings":
         """Read the files. `providers` are the host's ids, which `opsx.yml` may spell loosely."""
         spelling = partial(catalog.provider_id, known=providers)
-        loaded = opsx_config.load(places.config_layers, provider_id=spelling)
-        setup = cls(places, loaded, loaded.config, catalog.bundled_snapshot())
-        if setup.project_files:
-            alone = opsx_config.load([places.global_config], provider_id=spelling)
-            setup.global_config = alone.config
-        if places.snapshot.exists():
+        loaded = opsx_config.load(paths.config_layers, provider_id=spelling)
+        settings = cls(paths, loaded, loaded.config, catalog.bundled_snapshot())
+        if settings.project_files:
+            alone = opsx_config.load([paths.global_config], provider_id=spelling)
+            settings.global_config = alone.config
+        if paths.snapshot.exists():
             try:
-                stored = catalog.load_snapshot(places.snapshot)
+                stored = catalog.load_snapshot(paths.snapshot)
                 # An upgrade of opsx may bring scores that are newer than the stored ones.
-                setup.snapshot = max(stored, setup.snapshot, key=lambda snapshot: snapshot.date)
+                settings.snapshot = max(
+                    stored, settings.snapshot, key=lambda snapshot: snapshot.date
+                )
             except catalog.CatalogError as error:
-                setup.snapshot_problem = Notice("picking.bad_snapshot", error=error)
-        return setup
+                settings.snapshot_problem = Notice("picking.bad_snapshot", error=error)
+        return settings
 
     @property
     def config(self) -> opsx_config.Config:
@@ -55,7 +57,7 @@ class Setup:
     @property
     def project_files(self) -> list[Path]:
         """The project's layers that exist."""
-        return [path for path in self.loaded.files if path != self.places.global_config]
+        return [path for path in self.loaded.files if path != self.paths.global_config]
 
     @property
     def language(self) -> Language:
@@ -65,7 +67,7 @@ class Setup:
     def update_scores(self, catalogue: Collection[catalog.HostModel], today: date) -> None:
         """Rebuild the scores from the host's whole catalogue, and store them."""
         snapshot = catalog.build_snapshot(catalogue, today, "the running omp's catalogue")
-        catalog.dump_snapshot(snapshot, self.places.snapshot)
+        catalog.dump_snapshot(snapshot, self.paths.snapshot)
         self.snapshot, self.snapshot_problem = snapshot, None
         self._rated = (None, ())
 

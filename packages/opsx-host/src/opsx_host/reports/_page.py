@@ -17,8 +17,8 @@ from opsx_host.ledger import (
     add,
     cost_report,
 )
-from opsx_host.workflow._bench import Bench
 from opsx_host.workflow._budgets import budget_row, limits_of
+from opsx_host.workflow._workspace import Workspace
 from opsx_render.costs import CostRow, cost_warnings
 from opsx_render.report import MOST_BUDGETS, Page, Reviews
 from opsx_render.status import AttentionRow, BudgetRow
@@ -28,19 +28,19 @@ from opsx_routing.calibration import judgement
 _SHORT_COMMIT = 8
 
 
-def page_of(bench: Bench, scope: Scope) -> Page:
+def page_of(workspace: Workspace, scope: Scope) -> Page:
     """Gather spend and reviews within a scope, and budgets and attention items as they are now."""
-    store, now = bench.store, attrs.evolve(scope, since=None)
+    store, now = workspace.store, attrs.evolve(scope, since=None)
     days = cost_report(store, scope, "day")
-    budgets, unlisted = _budgets(bench, scope)
+    budgets, unlisted = _budgets(workspace, scope)
     return Page(
-        project=bench.cwd.name if scope.project else None,
+        project=workspace.cwd.name if scope.project else None,
         change=scope.item,
         since=scope.since,
-        made=datetime.fromtimestamp(bench.clock()).astimezone(),
+        made=datetime.fromtimestamp(workspace.clock()).astimezone(),
         total=days.total,
         days={date.fromisoformat(row.name): row.spend for row in days.rows},
-        changes=_changes(bench, scope),
+        changes=_changes(workspace, scope),
         models=_rows(store, scope, "model"),
         agents=_rows(store, scope, "agent"),
         budgets=budgets,
@@ -50,7 +50,7 @@ def page_of(bench: Bench, scope: Scope) -> Page:
                 opened.id,
                 opened.kind,
                 opened.item.change,
-                _label(bench, scope, opened.item),
+                _label(workspace, scope, opened.item),
                 opened.message,
             )
             for opened in reversed(store.attention(now))
@@ -64,12 +64,12 @@ def _rows(store: Store, scope: Scope, by: Dimension) -> tuple[CostRow, ...]:
     return tuple(CostRow(name, sums) for (name,), sums in store.totals(scope, [by]).items())
 
 
-def _changes(bench: Bench, scope: Scope) -> tuple[CostRow, ...]:
+def _changes(workspace: Workspace, scope: Scope) -> tuple[CostRow, ...]:
     """List each change, and all sessions outside any as one row without a name."""
     rows, sessions = [], []
-    for (project, name), sums in bench.store.totals(scope, ["project", "change"]).items():
+    for (project, name), sums in workspace.store.totals(scope, ["project", "change"]).items():
         if (item := WorkItem(project, name)).change:
-            rows.append(CostRow(_label(bench, scope, item), sums))
+            rows.append(CostRow(_label(workspace, scope, item), sums))
         else:
             sessions.append(sums)
     if sessions:
@@ -77,32 +77,36 @@ def _changes(bench: Bench, scope: Scope) -> tuple[CostRow, ...]:
     return tuple(rows)
 
 
-def _label(bench: Bench, scope: Scope, item: WorkItem) -> str:
+def _label(workspace: Workspace, scope: Scope, item: WorkItem) -> str:
     """Two projects may each have a change of one name."""
     if scope.project:
         return item.name
-    project = bench.cwd.name if item.project == bench.project_id else item.project
+    project = workspace.cwd.name if item.project == workspace.project_id else item.project
     is_commit = len(project) in (40, 64) and project.isalnum()
     return f"{item.name} · {project[:_SHORT_COMMIT] if is_commit else project}"
 
 
-def _budgets(bench: Bench, scope: Scope) -> tuple[tuple[BudgetRow, ...], int]:
+def _budgets(workspace: Workspace, scope: Scope) -> tuple[tuple[BudgetRow, ...], int]:
     """List the fullest budgets, and count the rest. Only this project's `opsx.yml` is known."""
-    here = Scope(project=bench.project_id, item=scope.item)
-    caps = {cap.item.name: cap for cap in bench.store.history(here, Cap)}
-    spent = {name: sums for (name,), sums in bench.store.totals(here, ["change"]).items()}
-    live = set(map(bench.item, bench.names())) if bench.project and not scope.item else None
+    here = Scope(project=workspace.project_id, item=scope.item)
+    caps = {cap.item.name: cap for cap in workspace.store.history(here, Cap)}
+    spent = {name: sums for (name,), sums in workspace.store.totals(here, ["change"]).items()}
+    live = (
+        set(map(workspace.item, workspace.names()))
+        if workspace.project and not scope.item
+        else None
+    )
     fullness = {}
     for name in {*spent, *caps}:
-        item, sums = WorkItem(bench.project_id, name), spent.get(name, Totals())
+        item, sums = WorkItem(workspace.project_id, name), spent.get(name, Totals())
         if item.change and live is not None and item not in live:
             continue
-        limits = limits_of(bench.config, item, caps.get(name))
+        limits = limits_of(workspace.config, item, caps.get(name))
         gauges = ((sums.billed, limits.money), (sums.tokens, limits.tokens))
         if shares := [used / cap if cap else 1 for used, cap in gauges if cap is not None]:
             fullness[item] = max(shares)
     listed = sorted(fullness, key=lambda item: (-fullness[item], item.name))[:MOST_BUDGETS]
-    return tuple(budget_row(bench, item) for item in listed), len(fullness) - len(listed)
+    return tuple(budget_row(workspace, item) for item in listed), len(fullness) - len(listed)
 
 
 def _reviews(verdicts: Sequence[Verdict]) -> Iterator[Reviews]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 
 from opsx_config import Config
-from opsx_host.errors import Refusal
+from opsx_host.errors import UserError
 from opsx_host.ledger import Drafted, Owner, Scope, Store, Totals, WorkItem, add
 from opsx_host.openspec import Change, Project, find_project, pack_of, steady_documents
 from opsx_host.workflow._identity import identity, item_of, owner_of
@@ -14,7 +14,7 @@ from opsx_render import Voice
 
 
 @attrs.frozen
-class Bench:
+class Workspace:
     """One project's ledger, files and settings. `project_id` is its name in the ledger."""
 
     store: Store
@@ -47,10 +47,10 @@ class Bench:
     def require_change(self, name: str) -> Change:
         """Return a change that the user named."""
         if not self.project:
-            raise Refusal("workflow.no_project")
+            raise UserError("workflow.no_project")
         if name in self.names() and (change := self.change(name)):
             return change
-        raise Refusal("workflow.no_change", name=name, known=self.names() or "-")
+        raise UserError("workflow.no_change", name=name, known=self.names() or "-")
 
     def pack(self, change: Change) -> str:
         """Return a change's context pack."""

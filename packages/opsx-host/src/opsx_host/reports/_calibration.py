@@ -6,7 +6,7 @@ from typing import get_args
 
 from opsx_config import Agent, Config
 from opsx_host.ledger import Scope, Store
-from opsx_host.workflow.insight._first_passes import first_passes
+from opsx_host.reports._first_passes import first_passes
 from opsx_render import Notice
 from opsx_render.calibration import AdviceRow, Calibration, ModelRow, Setting
 from opsx_routing import calibration, work_table

@@ -13,7 +13,7 @@ _OPENSPEC_MARKS = ("changes/", "specs/", "config.yaml", "config.yml")
 
 
 @attrs.frozen
-class Places:
+class Paths:
     """The paths that follow from a working directory and omp's agent directory."""
 
     cwd: Path
@@ -21,7 +21,7 @@ class Places:
     agent_db: Path
 
     @classmethod
-    def outside_omp(cls, cwd: Path, env: Mapping[str, str]) -> "Places":
+    def outside_omp(cls, cwd: Path, env: Mapping[str, str]) -> "Paths":
         """Resolve the directories as omp would. Inside omp, the host says where they are."""
         profile = _profile(env)
         if not profile and (moved := env.get("PI_CODING_AGENT_DIR")):

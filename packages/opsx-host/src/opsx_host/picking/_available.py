@@ -6,7 +6,7 @@ from functools import cached_property
 import attrs
 
 import opsx_catalog as catalog
-from opsx_host.picking._setup import Setup
+from opsx_host.picking._settings import Settings
 from opsx_host.picking._steering import Steering
 from opsx_routing import Outages
 from opsx_routing.failures import LASTING, Kind
@@ -42,25 +42,25 @@ class Conditions:
     steering: Steering = attrs.field(factory=Steering)
 
 
-class Market:
+class AvailableModels:
     """Built anew for each selection, so a change of pool, keys or health is never missed."""
 
-    def __init__(self, setup: Setup, conditions: Conditions) -> None:
-        self.setup = setup
-        self.config = setup.config
+    def __init__(self, settings: Settings, conditions: Conditions) -> None:
+        self.settings = settings
+        self.config = settings.config
         self.conditions = conditions
-        self.rules = setup.rules(conditions.oauth, conditions.reports)
+        self.rules = settings.rules(conditions.oauth, conditions.reports)
         reports = [r for r in conditions.reports if catalog.reports_apply(r.provider, self.rules)]
         lends = catalog.twin_lends(conditions.same_keys)
         self.quotas = catalog.Quotas(reports, conditions.now, lends)
         self.unreachable = conditions.outages.unreachable(conditions.now)
-        self._rested: dict[tuple[Kind, ...], Market] = {}
+        self._rested: dict[tuple[Kind, ...], AvailableModels] = {}
         self._pools: dict[tuple[Sequence[str], bool, bool, bool], Pool] = {}
 
     @cached_property
     def rated(self) -> dict[str, catalog.RatedModel]:
         """Every model that the host can call, by name."""
-        rated = self.setup.rate(self.conditions.models, self.rules)
+        rated = self.settings.rate(self.conditions.models, self.rules)
         return {entry.model.selector: entry for entry in rated}
 
     @cached_property
@@ -88,7 +88,7 @@ class Market:
             self._pools[key] = pool
         return self._pools[key]
 
-    def rested(self, keeping: tuple[Kind, ...] = LASTING) -> "Market":
+    def rested(self, keeping: tuple[Kind, ...] = LASTING) -> "AvailableModels":
         """Return the market with nothing spent or busy, and nothing down but for these causes."""
         if keeping not in self._rested:
             now = self.conditions
@@ -96,7 +96,7 @@ class Market:
                 now, outages=now.outages.only(*keeping), ignore_quota=True, running={}
             )
             same = not now.reports and (now.outages, now.running) == (rested.outages, {})
-            self._rested[keeping] = self if same else Market(self.setup, rested)
+            self._rested[keeping] = self if same else AvailableModels(self.settings, rested)
         return self._rested[keeping]
 
     def back_at(self, model: str) -> float | None:
@@ -117,8 +117,8 @@ class Market:
         return catalog.collapsed_twins(present, self.conditions.same_keys, china=domestic)
 
     @cached_property
-    def _hopeful(self) -> "Market":
-        return Market(self.setup, attrs.evolve(self.conditions, outages=Outages()))
+    def _hopeful(self) -> "AvailableModels":
+        return AvailableModels(self.settings, attrs.evolve(self.conditions, outages=Outages()))
 
     @cached_property
     def _eligible(self) -> Sequence[Candidate]:
