@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from opsx_host.openspec import NewEntry, Project
+from opsx_host.openspec import NewNote, Project
 from opsx_render.secrets import mask
 
 FACTS = "## Facts\n" + "".join(f"- F{n} (coder): {'word ' * 14}\n" for n in range(1, 5200))
@@ -35,7 +35,7 @@ def change(tmp_path):
 
 def test_200_closures_on_a_460_kb_scratchpad_take_200_ms(change):
     pad = change.scratchpad
-    closures = [NewEntry("verification", "a", "Closed.", f"F{n}", "x") for n in range(1, 201)]
+    closures = [NewNote("verification", "a", "Closed.", f"F{n}", "x") for n in range(1, 201)]
 
     ms = least_ms(lambda: pad.extend(lambda _: closures), lambda _: pad.path.write_text(FACTS))
 

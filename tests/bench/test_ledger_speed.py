@@ -16,8 +16,9 @@ from typing import get_args
 import pytest
 
 from harness.spending import fill, spending
-from opsx_host.ledger import Cost, Dimension, Scope, WorkItem, cost_report, open_ledger, open_steady
+from opsx_host.ledger import Cost, Dimension, Scope, WorkItem, open_ledger, open_steady
 from opsx_host.paths import Paths
+from opsx_host.reports import cost_report
 from opsx_render import Voice
 from opsx_render.costs import cost_csv, cost_json, cost_text
 
@@ -32,7 +33,7 @@ paths, item = Paths(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
 steady = open_steady(paths, {}, print)
 for _ in range(500):
     steady.append([Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)])
-    steady.standing(item)
+    steady.balance(item)
 ledger = open_ledger(paths, {})
 for by in ("change", "model", "agent", "day"):
     cost_report(ledger, Scope(project="bench"), by)
@@ -68,21 +69,21 @@ def test_memory_is_flat_from_a_hundred_thousand_events_to_a_million(grown, capsy
 def test_recording_a_call_and_checking_the_budget_takes_10_ms(grown, capsys):
     troubles, times, item = [], [], WorkItem(PROJECT, "change-500")
     with closing(open_steady(grown[0], ENV, troubles.append)) as store:
-        before = store.standing(item).spent.calls
+        before = store.balance(item).spent.calls
         for thread in "abcd":
             store.reserve(item, thread, lambda _: 10**9)
         for _ in range(2000):
             began = time.perf_counter()
             fields = {"provider": "p", "model": "m", "billing": "payg", "value": 1}
             store.append([Cost(at=time.time(), item=item, thread="a", **fields)])
-            standing = store.standing(item, "a")
+            balance = store.balance(item, "a")
             times.append((time.perf_counter() - began) * 1000)
     times.sort()
     with capsys.disabled():
         print(
-            f"\nledger: record and standing, median {times[1000]:.2f} ms, p99 {times[1980]:.2f} ms"
+            f"\nledger: record and balance, median {times[1000]:.2f} ms, p99 {times[1980]:.2f} ms"
         )
-    assert (troubles, standing.spent.calls) == ([], before + 2000)
+    assert (troubles, balance.spent.calls) == ([], before + 2000)
     assert times[1980] <= 10
 
 

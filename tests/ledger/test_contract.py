@@ -10,6 +10,7 @@ import pytest
 
 from harness.spending import spending
 from opsx_host.ledger import (
+    Balance,
     Cap,
     Collected,
     Cost,
@@ -22,7 +23,6 @@ from opsx_host.ledger import (
     Resolved,
     Routed,
     Scope,
-    Standing,
     Submitted,
     Totals,
     Verdict,
@@ -37,7 +37,7 @@ def store(request, machine):
 
 
 def test_reading_an_empty_ledger_answers_and_creates_nothing(machine, store):
-    assert store.standing(machine.item) == Standing()
+    assert store.balance(machine.item) == Balance()
     assert store.totals(Scope()) == {}
     assert store.history(Scope(), Cap) == store.attention(Scope()) == []
     assert list(store.export(Scope())) == []
@@ -49,9 +49,9 @@ def test_reading_an_empty_ledger_answers_and_creates_nothing(machine, store):
 
 
 def test_a_reader_sees_a_ledger_that_is_made_after_it_opened(machine, store):
-    assert store.standing(machine.item).spent.calls == 0
+    assert store.balance(machine.item).spent.calls == 0
     machine.open().append([machine.cost()])
-    assert store.standing(machine.item).spent.calls == 1
+    assert store.balance(machine.item).spent.calls == 1
 
 
 def test_every_kind_of_event_comes_back_equal(machine, store):
@@ -87,7 +87,7 @@ def test_a_replayed_call_counts_once_and_two_equal_calls_count_twice(machine, st
 def test_plans_are_not_billed_and_unpriced_calls_still_count_tokens(machine, store):
     store.append([machine.cost(5, billing="plan", lost=2), machine.cost(None, input=1_000_000)])
 
-    spent = store.standing(machine.item).spent
+    spent = store.balance(machine.item).spent
 
     assert spent == Totals(calls=2, input=1_000_000, value=5, lost=2, unpriced_calls=1)
 
@@ -100,7 +100,7 @@ def test_history_keeps_the_order_of_writing_when_times_are_equal(machine, store)
     store.append([late := machine.event(Cap, money=99, at=1.0)])
 
     assert store.history(Scope(item="add-login"), Cap) == [late, *caps]
-    assert store.standing(machine.item).cap == caps[-1]
+    assert store.balance(machine.item).cap == caps[-1]
 
 
 def test_attention_lists_what_is_unresolved_in_its_scope(machine, store):
@@ -158,18 +158,18 @@ def test_a_day_ends_at_local_midnight(machine, store):
 def test_slices_hold_only_what_is_unspent_and_return_on_release_or_close(machine, store):
     item, other = machine.item, machine.open()
     assert store.reserve(item, "a", lambda _: 500).slice == 500
-    assert other.reserve(item, "b", lambda standing: 800 - standing.held).slice == 300
+    assert other.reserve(item, "b", lambda balance: 800 - balance.held).slice == 300
     store.append([machine.cost(200, thread="a"), machine.cost(350, thread="b")])
 
-    mine = store.standing(item, "a")
-    assert (mine.own, mine.slice, mine.held, other.standing(item, "b").held) == (200, 500, 0, 300)
-    assert store.standing(WorkItem("project", "other")).held == 0
+    mine = store.balance(item, "a")
+    assert (mine.own, mine.slice, mine.held, other.balance(item, "b").held) == (200, 500, 0, 300)
+    assert store.balance(WorkItem("project", "other")).held == 0
 
-    other.reserve(item, "b", lambda standing: standing.slice + 100)
+    other.reserve(item, "b", lambda balance: balance.slice + 100)
     store.release("a")
-    assert store.standing(item).held == 50
+    assert store.balance(item).held == 50
     other.close()
-    machine.until(lambda: store.standing(item).held == 0)
+    machine.until(lambda: store.balance(item).held == 0)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_any_name_is_only_a_name(machine, store, name):
     store.append([machine.cost(item=item, thread=name, agent=name, model=name, account=name)])
 
     assert store.reserve(item, name, lambda _: 1).own == 100
-    assert store.standing(WorkItem(name, f"{name}x")).spent.calls == 0
+    assert store.balance(WorkItem(name, f"{name}x")).spent.calls == 0
 
 
 def test_types_fields_and_values_of_a_later_version_are_tolerated(machine, store):
@@ -208,4 +208,4 @@ def test_a_reservation_that_fails_changes_nothing(machine):
     store.reserve(machine.item, "a", lambda _: 5)
     with pytest.raises(ZeroDivisionError):
         store.reserve(machine.item, "a", lambda _: 1 // 0)
-    assert store.standing(machine.item, "a").slice == 5
+    assert store.balance(machine.item, "a").slice == 5

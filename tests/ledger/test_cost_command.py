@@ -8,7 +8,8 @@ from datetime import date, datetime
 
 import pytest
 
-from opsx_host.ledger import Moved, Scope, Unreported, WorkItem, cost_report, parse_since
+from opsx_host.ledger import Moved, Scope, Unreported, WorkItem
+from opsx_host.reports import cost_report, parse_since
 from opsx_render import Voice
 from opsx_render._voice import columns
 from opsx_render.costs import cost_text, count, money

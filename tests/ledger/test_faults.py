@@ -120,20 +120,20 @@ if os.geteuid() == 0:  # root may write anything
     os.setuid(65534)
 paths.ledger.chmod(0o444)
 store = open_ledger(paths, os.environ)
-print(store.standing(item).spent.calls)
+print(store.balance(item).spent.calls)
 try:
     store.append(cost())
 except LedgerError as error:
     print(error.notice.key)
 steady = open_steady(paths, os.environ, lambda notice: None)
 steady.append(cost())
-print(steady.standing(item).spent.calls, open_ledger(paths, os.environ).waiting)
+print(steady.balance(item).spent.calls, open_ledger(paths, os.environ).waiting)
 print(check_ledger(paths, os.environ).status)
 for path in paths.ledger.parent.glob("ledger.db*"):
     path.chmod(0o644)
 while steady.in_outage:
     time.sleep(0.05)
-print(store.standing(item).spent.calls)
+print(store.balance(item).spent.calls)
 """
 
 
@@ -199,5 +199,5 @@ def test_the_ledger_of_format_1_still_opens_and_takes_events(local):
     assert len(list(store.export(Scope()))) == 12
     assert [item.message for item in store.attention(Scope())] == ["still open"]
     store.append([local.cost(1)])
-    standing = store.standing(local.item, "t1")
-    assert (standing.spent.billed, standing.own, standing.cap.money) == (301, 300, 5000)
+    balance = store.balance(local.item, "t1")
+    assert (balance.spent.billed, balance.own, balance.cap.money) == (301, 300, 5000)

@@ -44,7 +44,7 @@ def test_only_what_that_thread_has_spent_there_so_far_moves_and_only_once(machin
         ("project", "add-login", "u"): 2,
         ("other", "add-login", "t"): 4,
     }
-    assert (store.standing(TARGET).spent.billed, store.standing(TARGET, "t").own) == (9, 9)
+    assert (store.balance(TARGET).spent.billed, store.balance(TARGET, "t").own) == (9, 9)
     assert billed(store, "change", "model") == {
         ("add-shipping", "p/m"): 9,
         ("add-login", "p/m"): 22,
@@ -96,12 +96,12 @@ def test_a_spool_keeps_a_move_and_the_ledger_applies_it(machine):
     machine.open().append([machine.cost(1, thread="t")])
     with closing(Spool(spool_files(machine.paths, machine.env)[0])) as spool:
         spool.put([encode(machine.cost(2, thread="t")), encode(move(machine))])
-        assert [spool.standing(item).spent.billed for item in (machine.item, TARGET)] == [3, 0]
+        assert [spool.balance(item).spent.billed for item in (machine.item, TARGET)] == [3, 0]
 
         assert billed(machine.open(), "change") == {("add-shipping",): 3}
 
         # What an outage would now start from.
-        known = [spool.standing(item, "t") for item in (machine.item, TARGET)]
+        known = [spool.balance(item, "t") for item in (machine.item, TARGET)]
         assert [(it.spent.billed, it.own) for it in known] == [(0, 0), (3, 3)]
 
 

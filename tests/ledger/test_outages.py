@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from opsx_host.ledger import Cap, Opened, Resolved, Scope, check_ledger, cost_report
+from opsx_host.ledger import Cap, Opened, Resolved, Scope, check_ledger
 from opsx_host.ledger._courier import Courier
 from opsx_host.ledger._spool import Spool
+from opsx_host.reports import cost_report
 from opsx_render.costs import cost_warnings
 
 HERE = Scope(project="project", item="add-login")
@@ -79,8 +80,8 @@ def test_an_outage_is_told_once_waited_for_once_and_made_good(
     paused = machine.event(Opened, kind="budget", message="paused")
     machine.open().append([first := machine.cost(thread="t"), cap])
     store = machine.steady()
-    machine.until(lambda: store.standing(item, "t").own == 100 and not store.in_outage)
-    store.standing(item, "t")
+    machine.until(lambda: store.balance(item, "t").own == 100 and not store.in_outage)
+    store.balance(item, "t")
     machine.troubles.clear()
     waits, run = [], Courier.run
     monkeypatch.setattr(Courier, "run", lambda *args: waits.append(args) or run(*args))
@@ -88,9 +89,9 @@ def test_an_outage_is_told_once_waited_for_once_and_made_good(
     with fault(machine):
         assert store.append([second := machine.cost(thread="t")]) == 1
         assert store.append([first, second, paused]) == 1
-        standing = store.reserve(item, "t", lambda it: 350 - it.spent.billed + it.own)
-        assert (standing.spent.billed, standing.own, standing.cap) == (200, 200, cap)
-        assert store.standing(item).held == 150
+        balance = store.reserve(item, "t", lambda it: 350 - it.spent.billed + it.own)
+        assert (balance.spent.billed, balance.own, balance.cap) == (200, 200, cap)
+        assert store.balance(item).held == 150
         assert store.history(HERE, Cap, Opened) == [cap, paused]
         assert store.attention(HERE) == [paused]
         assert store.totals(HERE)[()].billed == 200
@@ -101,8 +102,8 @@ def test_an_outage_is_told_once_waited_for_once_and_made_good(
     machine.until(lambda: not store.in_outage)
     other = make_machine(machine.url).open() if machine.url else machine.open()
     assert list(other.export(Scope())) == [first, cap, second, paused]
-    assert store.standing(item).spent.billed == other.standing(item).spent.billed == 200
-    assert other.standing(item).held == 0
+    assert store.balance(item).spent.billed == other.balance(item).spent.billed == 200
+    assert other.balance(item).held == 0
     assert len(machine.troubles) == 1
     assert "last known balance" in machine.troubles[0]
 
@@ -119,7 +120,7 @@ def test_each_outage_is_told_but_a_restart_between_calls_is_none(shared):
         with stopped(shared):
             store.append([shared.cost()])
         shared.until(lambda: not store.in_outage)
-        assert store.standing(shared.item).spent.calls == 2 + outage
+        assert store.balance(shared.item).spent.calls == 2 + outage
         assert len(shared.troubles) == outage
 
 
@@ -137,20 +138,20 @@ def test_a_shut_budget_stays_shut_across_a_restart_in_an_outage(shared, make_mac
         store.append([shared.cost()])
         shared.close()
         store = shared.steady()
-        standing = store.standing(shared.item)
-        assert (standing.spent.billed, standing.cap, store.attention(HERE)) == (300, cap, [paused])
+        balance = store.balance(shared.item)
+        assert (balance.spent.billed, balance.cap, store.attention(HERE)) == (300, cap, [paused])
         shared.close()
 
-    assert shared.open().standing(shared.item).spent.billed == 300
+    assert shared.open().balance(shared.item).spent.billed == 300
     with stopped(shared):
-        assert shared.steady().standing(shared.item).spent.billed == 300
+        assert shared.steady().balance(shared.item).spent.billed == 300
 
 
 def test_slices_of_other_machines_and_processes_still_count_in_an_outage(shared, make_machine):
     item, one, two = shared.item, shared.steady(), shared.steady()
     make_machine(shared.url).open().reserve(item, "far", lambda _: 500)
     one.reserve(item, "a", lambda _: 200)
-    assert two.standing(item).held == 700
+    assert two.balance(item).held == 700
 
     with stopped(shared):
         assert two.reserve(item, "b", lambda it: 1000 - it.held).slice == 300
@@ -165,7 +166,7 @@ def test_a_crash_between_delivery_and_its_record_doubles_nothing(shared, monkeyp
         patch.setattr(Spool, "settle", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         shared.open()
 
-    assert shared.open().standing(shared.item).spent.calls == 1
+    assert shared.open().balance(shared.item).spent.calls == 1
 
 
 def test_a_spool_that_cannot_be_written_gives_way_to_a_temporary_one(local):
@@ -175,12 +176,12 @@ def test_a_spool_that_cannot_be_written_gives_way_to_a_temporary_one(local):
     for spent in (100, 200):
         store = local.steady()
         store.append([local.cost()])
-        assert store.standing(local.item).spent.billed == spent
+        assert store.balance(local.item).spent.billed == spent
         local.close()
 
     blocker.unlink()
 
-    assert local.steady().standing(local.item).spent.billed == 200
+    assert local.steady().balance(local.item).spent.billed == 200
     assert local.sql("SELECT COUNT(*) FROM opsx_events") == [(2,)]
 
 
@@ -191,9 +192,9 @@ def test_the_known_balance_moves_with_the_spool_when_that_is_locked_too(local):
     with locked(local), closing(sqlite3.connect(spool)) as other:
         other.execute("BEGIN EXCLUSIVE")
         store.append([local.cost()])
-        standing = store.standing(local.item)
+        balance = store.balance(local.item)
 
-    assert (standing.spent.billed, standing.cap) == (200, cap)
+    assert (balance.spent.billed, balance.cap) == (200, cap)
     local.until(lambda: local.sql("SELECT calls FROM opsx_by_change") == [(2,)])
 
 
@@ -203,11 +204,11 @@ def test_with_no_folder_at_all_spend_is_kept_in_memory_with_a_warning(local):
     store = local.steady()
     store.append([local.cost()])
 
-    assert store.standing(local.item).spent.billed == 100
+    assert store.balance(local.item).spent.billed == 100
     assert ["only in memory" in text for text in local.troubles] == [False, True]
     local.paths.agent_dir.unlink()
     local.until(lambda: not store.in_outage)
-    assert local.open().standing(local.item).spent.billed == 100
+    assert local.open().balance(local.item).spent.billed == 100
 
 
 def test_a_temporary_folder_that_others_could_write_is_not_trusted(local):

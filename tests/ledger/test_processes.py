@@ -36,7 +36,7 @@ for n in itertools.count():
     it = store.reserve(capped, name, size)
     if it.slice > it.own and n % 10 == 0:
         store.append([cost(f"capped-{{name}}-{{n}}", capped, 1, name)])
-    it = store.standing(capped)
+    it = store.balance(capped)
     say("committed", it.spent.billed + it.held)
 """
 SIDECAR = """
@@ -98,7 +98,7 @@ def assert_exactly_once(machine, acknowledged):
     store, scope = machine.open(), Scope(project="project", item="add-login")
     stored = [event.id for event in store.export(scope) if isinstance(event, Cost)]
     assert acknowledged and set(acknowledged) <= set(stored)
-    assert len(stored) == len(set(stored)) == store.standing(machine.item).spent.billed
+    assert len(stored) == len(set(stored)) == store.balance(machine.item).spent.billed
     for by in ("day", "thread"):
         assert sum(sums.calls for sums in store.totals(scope, [by]).values()) == len(stored)
 
@@ -117,7 +117,7 @@ def test_eight_writers_killed_at_random_lose_nothing_and_never_pass_the_cap(mach
     assert_exactly_once(machine, [id for (id,) in crowd.said("stored")])
     assert max(total for (total,) in crowd.said("committed")) == CAP
     store = machine.open()
-    machine.until(lambda: store.standing(WorkItem("project", "capped")).held == 0)
+    machine.until(lambda: store.balance(WorkItem("project", "capped")).held == 0)
 
 
 def test_five_dispatches_share_the_last_dollar_and_a_killed_process_returns_its_part(
@@ -133,9 +133,9 @@ def test_five_dispatches_share_the_last_dollar_and_a_killed_process_returns_its_
 
     first, second = (sum(crowd.said("slices", name)[0]) for name in names)
     store = machine.open()
-    assert first + second == store.standing(machine.item).held == 10**9
+    assert first + second == store.balance(machine.item).held == 10**9
     crowd.kill(names[0] if first else names[1])
-    machine.until(lambda: store.standing(machine.item).held == (second if first else 0))
+    machine.until(lambda: store.balance(machine.item).held == (second if first else 0))
 
 
 def test_a_server_that_stops_in_mid_run_loses_and_doubles_nothing(shared, crowd):

@@ -67,11 +67,11 @@ def test_spend_under_a_subfolders_path_joins_the_project_and_follows_it_into_git
     machine.open().append([machine.cost(item=WorkItem(str(root / "src"), "c"))])
 
     machine.paths = attrs.evolve(top, cwd=root / "src")
-    assert machine.open().standing(WorkItem(str(root), "c")).spent.calls == 1
+    assert machine.open().balance(WorkItem(str(root), "c")).spent.calls == 1
 
     git(root, "init", "-q")
     first, machine.paths = commit(root), top
-    assert machine.open().standing(WorkItem(first, "c")).spent.calls == 1
+    assert machine.open().balance(WorkItem(first, "c")).spent.calls == 1
 
 
 def test_a_slow_walk_is_remembered(repo, monkeypatch):
@@ -93,13 +93,13 @@ def test_spend_from_before_the_first_commit_stays_with_the_project(machine, make
     after, command = WorkItem(commit(cwd), "c"), machine.open()
     command.append([machine.cost(item=after), machine.event(Cap, item=after, money=7)])
 
-    for standing in (running.standing(before), command.standing(after)):
-        assert (standing.spent.calls, standing.cap.money) == (2, 7)
+    for balance in (running.balance(before), command.balance(after)):
+        assert (balance.spent.calls, balance.cap.money) == (2, 7)
     assert list(command.totals(Scope(), ["project"])) == [(after.project,)]
 
     moved = make_machine("sqlite")
     moved.opsx("ledger", "import", "-", input=machine.opsx("ledger", "export").stdout)
-    assert moved.open().standing(after).spent.calls == 2
+    assert moved.open().balance(after).spent.calls == 2
 
 
 def test_shallow_clones_go_by_their_origin_and_a_full_clone_adopts_their_spend(
@@ -120,4 +120,4 @@ def test_shallow_clones_go_by_their_origin_and_a_full_clone_adopts_their_spend(
     assert check_ledger(attrs.evolve(shared.paths, cwd=clones[0]), shared.env).status == "warn"
     shared.open().append([shared.cost(item=WorkItem(name, "c"))])
     shared.paths = attrs.evolve(shared.paths, cwd=repo)
-    assert shared.open().standing(WorkItem(first, "c")).spent.calls == 1
+    assert shared.open().balance(WorkItem(first, "c")).spent.calls == 1

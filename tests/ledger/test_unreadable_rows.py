@@ -40,8 +40,8 @@ def test_every_read_skips_it_and_the_sidecar_warns_once_without_an_outage(filled
     store, scope = filled.steady(), Scope(project="project")
 
     for _ in range(2):
-        standing = store.reserve(filled.item, "t", lambda _: 5)
-        assert (standing.cap.money, standing.spent.billed) == (1, 200)
+        balance = store.reserve(filled.item, "t", lambda _: 5)
+        assert (balance.cap.money, balance.spent.billed) == (1, 200)
         assert [event.id for event in store.history(scope, Verdict)] == ["verdict-1"]
         assert [event.id for event in store.attention(scope)] == ["opened-1"]
         assert [event.id[-1] for event in store.export(scope)] == ["1"] * 4
@@ -83,7 +83,7 @@ def test_commands_go_on_and_an_export_can_be_imported(filled, make_machine):
 
     assert export.stderr.count("is skipped") == 3
     assert "imported: 5." in other.opsx("ledger", "import", "-", input=export.stdout).stdout
-    assert other.open().standing(other.item).cap.money == 1
+    assert other.open().balance(other.item).cap.money == 1
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_sqlite_may_hold_any_bytes_in_any_column(local, damage):
     local.sql(f"UPDATE opsx_events SET {damage} WHERE id = 'cap-2'")
     store = local.steady()
 
-    assert (store.standing(local.item).cap.money, store.in_outage) == (1, False)
+    assert (store.balance(local.item).cap.money, store.in_outage) == (1, False)
     assert len(store.history(Scope(), Cap)) == len(local.troubles) == 1
 
 
@@ -103,7 +103,7 @@ def test_a_bad_cost_beside_a_good_one_leaves_the_good_one_booked(machine):
 
     assert store.append([machine.cost(id="bad", cache_read=None), machine.cost(7)]) == 1
 
-    assert store.standing(machine.item).spent.billed == 7
+    assert store.balance(machine.item).spent.billed == 7
     assert machine.troubles == ["The event bad is not valid (body.cache_read)."]
 
 
@@ -115,7 +115,7 @@ def test_an_unreadable_event_in_the_spool_holds_up_no_other(machine):
         connection.execute("UPDATE opsx_events SET body = '{oops' WHERE id = 'bad'")
     store = machine.steady()
 
-    assert (store.standing(machine.item).spent.billed, store.in_outage) == (7, False)
+    assert (store.balance(machine.item).spent.billed, store.in_outage) == (7, False)
     assert ["event bad" in text for text in machine.troubles] == [True]
     assert machine.open().waiting == 0
     assert "event bad" in Voice().tell(check_ledger(machine.paths, machine.env).finding)

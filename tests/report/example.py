@@ -9,7 +9,7 @@ from pathlib import Path
 from opsx_config import Config
 from opsx_host.ledger import Cap, Cost, Event, Opened, Scope, Verdict, WorkItem, open_ledger
 from opsx_host.paths import Paths
-from opsx_host.reports import page_of
+from opsx_host.reports.page import page_of
 from opsx_host.workflow import Workspace
 from opsx_render import Language, Voice
 from opsx_render.report import page_html

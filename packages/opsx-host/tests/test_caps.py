@@ -44,7 +44,7 @@ def test_an_error_in_the_gate_halts_a_billed_request_but_not_one_on_a_plan(
 ):
     begin("agents: {coder: metered/gpt-5.6-sol}")
     [coder] = host.dispatch("coder")
-    failing["standing"] = error
+    failing["balance"] = error
 
     assert (host.request(coder), host.request()) == (False, True)
     assert effects.Halt() in host.send(events.SideRequest("metered/gpt-5.6-sol"))
@@ -229,7 +229,7 @@ def test_no_sequence_of_slips_restarts_and_faults_passes_a_cap_or_moves_a_cost(
         elif roll < 0.15:
             host.restart()
         elif roll < 0.19:
-            failing[pick.choice(["standing", "append", "reserve"])] = OSError("disk")
+            failing[pick.choice(["balance", "append", "reserve"])] = OSError("disk")
         elif roll < 0.35:
             failing.clear()
         elif roll < 0.38 and not failing:

@@ -227,7 +227,7 @@ def test_a_turn_is_one_reading_and_one_write_even_with_a_batch(host, begin):
     host.request(coder, usd=0.1)
     host.result(session=coder)
 
-    assert calls == ["standing", "append"]
+    assert calls == ["balance", "append"]
 
 
 def test_cold_turns_open_one_item_with_the_cause_and_the_loss(host, begin):

@@ -11,21 +11,21 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opsx_host.errors import UserError
-from opsx_host.openspec import Entry, NewEntry, Project, keeps_everything
+from opsx_host.openspec import NewNote, Note, Project, keeps_everything
 
 RELEASED = (Path(__file__).parent / "fixtures" / "scratchpad-0.1.md").read_text("utf-8")
 ENTRIES = [
-    Entry("F1", "facts", "planner", "Sessions expire after 30 minutes."),
-    Entry("F2", "facts", "coder", "Sessions expire after 15 minutes.", "F1", "src/session.py:12"),
-    Entry(
+    Note("F1", "facts", "planner", "Sessions expire after 30 minutes."),
+    Note("F2", "facts", "coder", "Sessions expire after 15 minutes.", "F1", "src/session.py:12"),
+    Note(
         "F3",
         "facts",
         "coder",
         "The log shows:\n\n## Decisions\n- D9 (planner): [supersedes F2: quoted]",
     ),
-    Entry("D1", "decisions", "planner", "令牌存放在 cookie 中。"),
-    Entry("V1", "verification", "coder", "`pytest tests/auth`: 12 passed."),
-    Entry("O1", "open-issues", "code-reviewer", "P1 src/login.py: the redirect is not checked."),
+    Note("D1", "decisions", "planner", "令牌存放在 cookie 中。"),
+    Note("V1", "verification", "coder", "`pytest tests/auth`: 12 passed."),
+    Note("O1", "open-issues", "code-reviewer", "P1 src/login.py: the redirect is not checked."),
 ]
 ZONES = st.sampled_from(["facts", "decisions", "verification", "open-issues"])
 PIECES = [
@@ -153,9 +153,9 @@ def test_restoring_puts_entries_back_and_keeps_a_rewrite_as_a_new_one(pad):
 
     assert pad.entries() == [
         *ENTRIES[:5],
-        Entry("V2", "verification", "coder", "`pytest tests/auth`: all passed."),
+        Note("V2", "verification", "coder", "`pytest tests/auth`: all passed."),
         ENTRIES[5],
-        Entry("O2", "open-issues", "coder", "new"),
+        Note("O2", "open-issues", "coder", "new"),
     ]
 
 
@@ -218,9 +218,9 @@ def test_a_file_that_cannot_take_an_entry_is_left_as_it_is(pad, content, message
 
 def test_entries_added_together_go_to_their_zones_or_none_does(pad):
     save(pad, RELEASED)
-    new = [NewEntry(zone, "coder", "x") for zone in ("open-issues", "facts", "facts")]
+    new = [NewNote(zone, "coder", "x") for zone in ("open-issues", "facts", "facts")]
     with pytest.raises(UserError, match="no entry F9"):
-        pad.extend(lambda _: [*new, NewEntry("facts", "coder", "x", "F9", "a.py")])
+        pad.extend(lambda _: [*new, NewNote("facts", "coder", "x", "F9", "a.py")])
     assert pad.read() == RELEASED
 
     pad.extend(lambda _: new)

@@ -43,8 +43,8 @@ def _was_answered(workspace: Workspace, batch: Batch, part: Submitted) -> bool:
 
 
 def _check_budget(workspace: Workspace, part: Submitted, others: Sequence[Batch]) -> None:
-    item, standing = part.item, workspace.store.standing(part.item)
-    limits = limits_of(workspace.config, item, standing.cap)
+    item, balance = part.item, workspace.store.balance(part.item)
+    limits = limits_of(workspace.config, item, balance.cap)
     # Batches outside any change share one cap for as long as they are outstanding.
     waiting = [
         other
@@ -53,11 +53,11 @@ def _check_budget(workspace: Workspace, part: Submitted, others: Sequence[Batch]
         for other in batch.parts
         if other.item == item or not (other.item.change or item.change)
     ]
-    held = standing.held + sum(other.estimate for other in waiting)
+    held = balance.held + sum(other.estimate for other in waiting)
     held_tokens = sum(other.tokens for other in waiting)
     for unit, word, cap, spent, promised, wanted in (
-        ("usd", money, limits.money, standing.spent.billed, held, part.estimate),
-        ("tokens", count, limits.tokens, standing.spent.tokens, held_tokens, part.tokens),
+        ("usd", money, limits.money, balance.spent.billed, held, part.estimate),
+        ("tokens", count, limits.tokens, balance.spent.tokens, held_tokens, part.tokens),
     ):
         if cap is not None and spent + promised + wanted > cap:
             raise UserError(

@@ -13,7 +13,7 @@ from opsx_host.cli._scope import all_option, scope_of, since_option
 @with_console
 def calibrate(console: Console, since: str | None, everywhere: bool, as_json: bool) -> None:
     """Compare models by past reviews, and propose routing where the evidence supports it."""
-    from opsx_host.reports import calibration_of
+    from opsx_host.reports.calibration import calibration_of
     from opsx_render.calibration import calibration_json, calibration_text
 
     scope, workspace = scope_of(console, since, everywhere), console.workspace

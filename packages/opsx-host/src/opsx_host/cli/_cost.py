@@ -7,7 +7,8 @@ import click
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._scope import all_option, change_option, scope_of, since_option, until_option
 from opsx_host.errors import UsageError
-from opsx_host.ledger import Dimension, cost_report
+from opsx_host.ledger import Dimension
+from opsx_host.reports import cost_report
 from opsx_host.workflow import named_scope
 from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
 

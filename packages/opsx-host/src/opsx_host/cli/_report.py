@@ -26,7 +26,8 @@ def report(
     as_json: bool,
 ) -> None:
     """Write spend, budgets and reviews as one self-contained HTML page."""
-    from opsx_host.reports import page_of, page_path, save_page
+    from opsx_host.reports.page import page_of
+    from opsx_host.reports.page_file import page_path, save_page
     from opsx_render.report import page_html
 
     if as_json and output == "-":

@@ -5,7 +5,8 @@ from datetime import date
 import click
 
 from opsx_host.cli._console import Console
-from opsx_host.ledger import Scope, parse_period, project_id
+from opsx_host.ledger import Scope, project_id
+from opsx_host.reports import parse_period
 
 change_option = click.option("--change", metavar="NAME", help="Only this change.")
 since_option = click.option(

@@ -3,11 +3,10 @@
 from opsx_host.ledger._check import check_ledger
 from opsx_host.ledger._opening import deliver_others, open_ledger
 from opsx_host.ledger._project import project_id
-from opsx_host.ledger._report import cost_report, parse_period, parse_since
 from opsx_host.ledger._sqlite import has_long_log
 from opsx_host.ledger._steady import open_steady
 from opsx_host.ledger._transfer import export_events, import_events
-from opsx_host.ledger.port import Dimension, LedgerError, Scope, Standing, Store, Totals, add
+from opsx_host.ledger.port import Balance, Dimension, LedgerError, Scope, Store, Totals, add
 from opsx_host.ledger.records import (
     AttentionKind,
     BalanceReading,
@@ -34,6 +33,7 @@ from opsx_host.ledger.records import (
 
 __all__ = [
     "AttentionKind",
+    "Balance",
     "BalanceReading",
     "Cap",
     "Collected",
@@ -52,7 +52,6 @@ __all__ = [
     "Resolved",
     "Routed",
     "Scope",
-    "Standing",
     "Store",
     "Submitted",
     "Totals",
@@ -62,14 +61,11 @@ __all__ = [
     "WorkItem",
     "add",
     "check_ledger",
-    "cost_report",
     "deliver_others",
     "export_events",
     "has_long_log",
     "import_events",
     "open_ledger",
     "open_steady",
-    "parse_period",
-    "parse_since",
     "project_id",
 ]

@@ -9,20 +9,14 @@ from typing import Any, Literal, NamedTuple
 import attrs
 import cattrs
 
-from opsx_host.ledger import records
 from opsx_host.ledger._shapes import misfit
 from opsx_host.ledger.port import LedgerError, Totals
-from opsx_host.ledger.records import Event
+from opsx_host.ledger.records import CLASSES, TYPES, Event
 
 COST = "cost"
 MOVED = "moved"
 #: Says that the project which the entry's `item` names is the entry's `project`.
 ALIAS = "alias"
-TYPES: dict[str, type[Event]] = {
-    name.lower(): kind
-    for name, kind in vars(records).items()
-    if isinstance(kind, type) and issubclass(kind, Event) and kind is not Event
-}
 SUMS = Totals._fields
 
 # Seven keys must fit in one row of a PostgreSQL index.
@@ -78,7 +72,7 @@ def encode(event: Event) -> Entry:
     """Turn an event into a row, or refuse one that no store could hold or read back."""
     fields = attrs.asdict(event)
     del fields["id"], fields["at"], fields["item"]
-    name = type(event).__name__.lower()
+    name = TYPES[type(event)]
     project, item = key(event.item.project), key(event.item.name)
     try:
         day = date.fromtimestamp(event.at).isoformat()
@@ -93,7 +87,7 @@ def decode(entry: Entry) -> Event:
     """Turn a row of a known type into its event. Fields that this version lacks are left out."""
     place = {"project": entry.project, "name": entry.item}
     fields = {**read_body(entry), "id": entry.id, "at": entry.at, "item": place}
-    return _converter().structure(fields, TYPES[entry.type])
+    return _converter().structure(fields, CLASSES[entry.type])
 
 
 def read_body(entry: Entry) -> dict[str, Any]:
@@ -108,7 +102,7 @@ def read_body(entry: Entry) -> dict[str, Any]:
         body = None
     if not isinstance(body, dict):
         raise Unreadable("body")
-    if entry.type in TYPES and (field := misfit(TYPES[entry.type], body)):
+    if entry.type in CLASSES and (field := misfit(CLASSES[entry.type], body)):
         raise Unreadable(f"body.{field}")
     if entry.type == COST:
         try:

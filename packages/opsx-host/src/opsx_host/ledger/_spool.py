@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from opsx_host.ledger._entries import COST, MOVED, SUMS, TYPES, Entry, dump, encode, key
+from opsx_host.ledger._entries import COST, MOVED, SUMS, Entry, dump, encode, key
 from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import Row, marks
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import COLUMNS, SqlStore
-from opsx_host.ledger.port import Scope, Standing, Totals, add
-from opsx_host.ledger.records import WorkItem
+from opsx_host.ledger.port import Balance, Scope, Totals, add
+from opsx_host.ledger.records import CLASSES, WorkItem
 
 _TABLES = (
     "CREATE TABLE opsx_waiting (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
@@ -23,10 +23,10 @@ _TABLES = (
 # How many delivered costs are recognised if they are replayed during an outage.
 _RECENT = 5000
 _BATCH = 500
-_COPIED = [kind for name, kind in TYPES.items() if name != COST]
+_COPIED = [kind for name, kind in CLASSES.items() if name != COST]
 
 #: A work item's account, as it stood for a thread.
-Reading = tuple[WorkItem, str, Standing]
+Reading = tuple[WorkItem, str, Balance]
 
 
 class Spool(SqlStore):
@@ -68,13 +68,13 @@ class Spool(SqlStore):
         """Move the known balances and the events that wait to a better spool."""
         with self.db.transaction():
             items = self.db.run("SELECT project, change, spent FROM opsx_known")
-        known = [(WorkItem(*row[:2]), "", Standing(spent=_totals(row[2]))) for row in items]
+        known = [(WorkItem(*row[:2]), "", Balance(spent=_totals(row[2]))) for row in items]
         while entries := self._next():
             other.put(entries)
             self.settle(entries)
         other.copy(self.find(Scope(), _COPIED), *known)
 
-    def settle(self, entries: Sequence[Entry], *standings: Reading) -> None:
+    def settle(self, entries: Sequence[Entry], *known: Reading) -> None:
         """Note that the ledger has these events, and these balances with them counted."""
         costs = [entry for entry in entries if entry.type == COST]
         with self.db.transaction(()):
@@ -97,20 +97,20 @@ class Spool(SqlStore):
             for entry in entries:
                 if entry.type == MOVED:
                     self._forget(entry)
-            for reading in standings:
+            for reading in known:
                 self._remember(*reading)
 
-    def copy(self, entries: Sequence[Entry], *standings: Reading) -> None:
+    def copy(self, entries: Sequence[Entry], *known: Reading) -> None:
         """Keep events other than costs, and balances, that were read elsewhere."""
         with self.db.transaction(()):
             self._insert([entry for entry in entries if entry.type != COST])
-            for reading in standings:
+            for reading in known:
                 self._remember(*reading)
 
     def inherit(self, other: "Spool", item: WorkItem, thread: str) -> None:
         """Take over what a spool that can no longer be written knows of a work item."""
         scope = Scope(project=item.project, item=item.name)
-        self.copy(other.find(scope, _COPIED), (item, thread, other.standing(item, thread)))
+        self.copy(other.find(scope, _COPIED), (item, thread, other.balance(item, thread)))
 
     def _next(self) -> list[Entry]:
         """Read the next events to send. An unreadable one stays in the spool, but waits no more."""
@@ -136,25 +136,25 @@ class Spool(SqlStore):
             (*place, move.thread),
         )
 
-    def _remember(self, item: WorkItem, thread: str, standing: Standing) -> None:
+    def _remember(self, item: WorkItem, thread: str, balance: Balance) -> None:
         # Moves aside, spend only grows, so a reading that was overtaken on its way here is dropped.
         place = key(item.project), key(item.name)
-        if standing.spent.calls:
+        if balance.spent.calls:
             self.db.run(
                 """INSERT INTO opsx_known VALUES (?, ?, ?, ?)
                 ON CONFLICT (project, change) DO UPDATE
                 SET calls = excluded.calls, spent = excluded.spent WHERE excluded.calls > calls""",
-                (*place, standing.spent.calls, dump(standing.spent._asdict())),
+                (*place, balance.spent.calls, dump(balance.spent._asdict())),
             )
-        if standing.own:
+        if balance.own:
             self.db.run(
                 """INSERT INTO opsx_known_threads VALUES (?, ?, ?, ?)
                 ON CONFLICT (project, change, thread) DO UPDATE
                 SET billed = excluded.billed WHERE excluded.billed > billed""",
-                (*place, key(thread), standing.own),
+                (*place, key(thread), balance.own),
             )
-        if standing.cap:
-            self._insert([encode(standing.cap)])
+        if balance.cap:
+            self._insert([encode(balance.cap)])
 
     def _spent(self, where: str, values: Row) -> Totals:
         rows = self.db.run(
@@ -181,7 +181,7 @@ def balances(ledger: SqlStore, entries: Sequence[Entry]) -> list[Reading]:
         if entry.type in (COST, MOVED)
         for name in entry.items
     }
-    return [(item, thread, ledger.standing(item, thread)) for item, thread in changed]
+    return [(item, thread, ledger.balance(item, thread)) for item, thread in changed]
 
 
 def _totals(text: str) -> Totals:

@@ -18,7 +18,7 @@ from opsx_host.ledger._project import project_names
 from opsx_host.ledger._quota import QuotaRecords
 from opsx_host.ledger._spool import Spool, balances
 from opsx_host.ledger._store import SqlStore, events_of
-from opsx_host.ledger.port import AnyEvent, Dimension, LedgerError, Scope, Standing, Totals
+from opsx_host.ledger.port import AnyEvent, Balance, Dimension, LedgerError, Scope, Totals
 from opsx_host.ledger.records import Event, Opened, Resolved, WorkItem
 from opsx_host.paths import Paths
 from opsx_render import Notice
@@ -56,7 +56,7 @@ class Steady:
         self._told_of_rows: set[str] = set()
         self._failures, self._retry_at = 0, 0.0
         self._seen: set[Account] = set()
-        self._noted: dict[Account, Standing] = {}
+        self._noted: dict[Account, Balance] = {}
         self._slices: set[Account] = set()
         self._released: set[str] = set()
         self._held_elsewhere: dict[WorkItem, int] = {}
@@ -82,10 +82,10 @@ class Steady:
             for account in accounts - self._seen:
                 self._read(ledger, account)
             new = ledger.put(entries)
-            standings = balances(ledger, entries)
-            self._nearby.use(lambda spool: spool.settle(entries, *standings))
+            known = balances(ledger, entries)
+            self._nearby.use(lambda spool: spool.settle(entries, *known))
             # With other threads' slices to tell apart, `_read` has more to note.
-            self._noted |= {(item, thread): it for item, thread, it in standings if not it.held}
+            self._noted |= {(item, thread): it for item, thread, it in known if not it.held}
             return new
 
         return self._ask(there, lambda spool: spool.put(entries), *accounts) if entries else 0
@@ -110,34 +110,34 @@ class Steady:
 
         return self._ask(there, lambda spool: spool.attention(scope), *_accounts(scope))
 
-    def standing(self, item: WorkItem, thread: str = "") -> Standing:
+    def balance(self, item: WorkItem, thread: str = "") -> Balance:
         """Read a work item's account."""
         return self._ask(
             lambda ledger: self._read(ledger, (item, thread)),
-            lambda spool: self._with_others(item, spool.standing(item, thread)),
+            lambda spool: self._with_others(item, spool.balance(item, thread)),
             (item, thread),
         )
 
-    def reserve(self, item: WorkItem, thread: str, size: Callable[[Standing], int]) -> Standing:
+    def reserve(self, item: WorkItem, thread: str, size: Callable[[Balance], int]) -> Balance:
         """Set a thread's slice. In an outage, that is atomic among this machine's processes.
 
         A slice may not outlast an outage. It is not restored, since others may have its money.
         """
 
-        def there(ledger: SqlStore) -> Standing:
+        def there(ledger: SqlStore) -> Balance:
             self._read(ledger, (item, thread))
             return ledger.reserve(item, thread, size)
 
-        def here(spool: Spool) -> Standing:
-            def sized(standing: Standing) -> int:
-                return size(self._with_others(item, standing))
+        def here(spool: Spool) -> Balance:
+            def sized(balance: Balance) -> int:
+                return size(self._with_others(item, balance))
 
             return self._with_others(item, spool.reserve(item, thread, sized))
 
-        standing = self._ask(there, here, (item, thread))
+        balance = self._ask(there, here, (item, thread))
         self._slices.add((item, thread))
-        self._nearby.use(lambda spool: spool.reserve(item, thread, lambda _: standing.slice))
-        return standing
+        self._nearby.use(lambda spool: spool.reserve(item, thread, lambda _: balance.slice))
+        return balance
 
     def release(self, thread: str) -> None:
         """Return a thread's slices."""
@@ -155,7 +155,7 @@ class Steady:
 
         def here(spool: Spool) -> dict[tuple[str, ...], Totals]:
             if not (by or scope.since or scope.until) and (accounts := _accounts(scope)):
-                spent = spool.standing(*accounts[0]).spent
+                spent = spool.balance(*accounts[0]).spent
                 return {(): spent} if spent.calls else {}
             return spool.totals(scope, by)
 
@@ -259,18 +259,18 @@ class Steady:
             self._caught_up(ledger)
             self._down.clear()
 
-    def _read(self, ledger: SqlStore, account: Account) -> Standing:
-        standing = ledger.standing(*account)
+    def _read(self, ledger: SqlStore, account: Account) -> Balance:
+        balance = ledger.balance(*account)
 
         def note(spool: Spool) -> int:
-            spool.copy((), (*account, standing))
-            return spool.standing(*account).held if standing.held else 0
+            spool.copy((), (*account, balance))
+            return spool.balance(*account).held if balance.held else 0
 
-        if standing != self._noted.get(account, Standing()):
-            self._held_elsewhere[account[0]] = max(0, standing.held - self._nearby.use(note))
-            self._noted[account] = standing
+        if balance != self._noted.get(account, Balance()):
+            self._held_elsewhere[account[0]] = max(0, balance.held - self._nearby.use(note))
+            self._noted[account] = balance
         self._seen.add(account)
-        return standing
+        return balance
 
     def _copied(self, entries: list[Entry], scope: Scope) -> list[Entry]:
         if entries:
@@ -280,8 +280,8 @@ class Steady:
             self._nearby.use(lambda spool: spool.copy(named))
         return entries
 
-    def _with_others(self, item: WorkItem, standing: Standing) -> Standing:
-        return attrs.evolve(standing, held=standing.held + self._held_elsewhere.get(item, 0))
+    def _with_others(self, item: WorkItem, balance: Balance) -> Balance:
+        return attrs.evolve(balance, held=balance.held + self._held_elsewhere.get(item, 0))
 
 
 def _accounts(scope: Scope) -> list[Account]:

@@ -13,7 +13,6 @@ from opsx_host.ledger._entries import (
     COST,
     MOVED,
     SUMS,
-    TYPES,
     Entry,
     Unreadable,
     decode,
@@ -23,8 +22,8 @@ from opsx_host.ledger._entries import (
 )
 from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
-from opsx_host.ledger.port import AnyEvent, Dimension, Scope, Standing, Totals, add
-from opsx_host.ledger.records import Cap, Event, Moved, Opened, WorkItem
+from opsx_host.ledger.port import AnyEvent, Balance, Dimension, Scope, Totals, add
+from opsx_host.ledger.records import CLASSES, Cap, Event, Moved, Opened, WorkItem
 from opsx_render import Notice
 
 COLUMNS = ", ".join(Entry._fields)
@@ -74,7 +73,7 @@ class SqlStore:
         self, scope: Scope, kinds: Sequence[type[Event]], *, unresolved: bool = False
     ) -> list[Entry]:
         """Return the rows behind `history` or `attention`."""
-        types = [name for name, kind in TYPES.items() if issubclass(kind, tuple(kinds))]
+        types = [name for name, kind in CLASSES.items() if issubclass(kind, tuple(kinds))]
         if not types:
             return []
         with self.db.transaction():
@@ -99,17 +98,17 @@ class SqlStore:
         with self.db.transaction():
             return self._aliases()
 
-    def standing(self, item: WorkItem, thread: str = "") -> Standing:
+    def balance(self, item: WorkItem, thread: str = "") -> Balance:
         """Read a work item's account."""
         with self.db.transaction():
-            return self._standing(item, key(thread))[0]
+            return self._balance(item, key(thread))[0]
 
-    def reserve(self, item: WorkItem, thread: str, size: Callable[[Standing], int]) -> Standing:
-        """Set a thread's slice to `size(standing)`, atomically across processes."""
+    def reserve(self, item: WorkItem, thread: str, size: Callable[[Balance], int]) -> Balance:
+        """Set a thread's slice to `size(balance)`, atomically across processes."""
         with self.db.transaction([key(item.name)]):
             owner = self.db.claim()
-            standing, dead = self._standing(item, key(thread))
-            amount = size(standing)
+            balance, dead = self._balance(item, key(thread))
+            amount = size(balance)
             for gone in dead:
                 self.db.run(
                     "DELETE FROM opsx_slices WHERE item = ? AND owner = ?", (key(item.name), gone)
@@ -120,7 +119,7 @@ class SqlStore:
                 DO UPDATE SET owner = excluded.owner, amount = excluded.amount""",
                 (key(item.name), key(item.project), key(thread), owner, amount),
             )
-        return attrs.evolve(standing, slice=amount)
+        return attrs.evolve(balance, slice=amount)
 
     def release(self, thread: str) -> None:
         """Return the slices that a thread took through this store."""
@@ -158,7 +157,7 @@ class SqlStore:
 
     def export(self, scope: Scope) -> Iterator[Event]:
         """Stream every event of a known type, oldest first."""
-        return (decode(entry) for entry in self.entries(scope) if entry.type in TYPES)
+        return (decode(entry) for entry in self.entries(scope) if entry.type in CLASSES)
 
     def entries(self, scope: Scope) -> Iterator[Entry]:
         """Stream every readable row, oldest first, holding no lock between pages.
@@ -197,7 +196,7 @@ class SqlStore:
     def link(self, names: Sequence[str], now: float) -> None:
         """Count what was recorded under a project's other names as its own from now on."""
         project, *others = map(key, names)
-        types = [ALIAS, *(name for name in TYPES if name != COST)]
+        types = [ALIAS, *(name for name in CLASSES if name != COST)]
         with self.db.transaction():
             linked = self._aliases()
             used = [
@@ -339,7 +338,7 @@ class SqlStore:
         )
         return {thread: int(billed) for thread, billed in rows}
 
-    def _standing(self, item: WorkItem, thread: str) -> tuple[Standing, set[int]]:
+    def _balance(self, item: WorkItem, thread: str) -> tuple[Balance, set[int]]:
         """Read an account, and the owners of its slices who have died."""
         scope = Scope(project=item.project, item=item.name)
         where, values = self._where(scope, "{item}")
@@ -352,14 +351,14 @@ class SqlStore:
         billed = self._billed(of_sums, values, [thread, *slices])
         newest_first = reversed(self._select(["cap"], of_events, values))
         caps = events_of(islice(filter(self._is_readable, newest_first), 1), scope)
-        standing = Standing(
+        balance = Balance(
             spent=self._spent(of_sums, values),
             cap=cast("Cap", caps[0]) if caps else None,
             own=billed.get(thread, 0),
             slice=slices.pop(thread, 0),
             held=sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items()),
         )
-        return standing, dead
+        return balance, dead
 
 
 def _regrouped(

@@ -49,7 +49,7 @@ def add(parts: Iterable[Totals]) -> Totals:
 
 
 @attrs.frozen(kw_only=True)
-class Standing:
+class Balance:
     """A work item's account, as one thread sees it."""
 
     spent: Totals = attrs.field(factory=Totals)
@@ -90,11 +90,11 @@ class Store(Protocol):
     def attention(self, scope: Scope) -> list[Opened]:
         """Return the unresolved attention items, oldest first."""
 
-    def standing(self, item: WorkItem, thread: str = "") -> Standing:
+    def balance(self, item: WorkItem, thread: str = "") -> Balance:
         """Read a work item's account."""
 
-    def reserve(self, item: WorkItem, thread: str, size: Callable[[Standing], int]) -> Standing:
-        """Set a thread's slice to `size(standing)`, atomically across processes."""
+    def reserve(self, item: WorkItem, thread: str, size: Callable[[Balance], int]) -> Balance:
+        """Set a thread's slice to `size(balance)`, atomically across processes."""
 
     def release(self, thread: str) -> None:
         """Return a thread's slices. Those of a process that dies return by themselves."""

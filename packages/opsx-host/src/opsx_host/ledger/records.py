@@ -6,7 +6,8 @@ promise: add fields with defaults, and never rename one.
 
 import re
 import uuid
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
 import attrs
 
@@ -45,6 +46,24 @@ class Event:
     agent: str = ""
 
 
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+#: Each class of event by the type that is stored with it, and the reverse.
+CLASSES: dict[str, type[Event]] = {}
+TYPES: dict[type[Event], str] = {}
+
+
+def _stored_as(name: str) -> Callable[[type[AnyEvent]], type[AnyEvent]]:
+    """Register a class of event. The class may be renamed, but `name` must never change."""
+
+    def register(kind: type[AnyEvent]) -> type[AnyEvent]:
+        CLASSES[name] = kind
+        TYPES[kind] = name
+        return kind
+
+    return register
+
+
+@_stored_as("cost")
 @attrs.frozen(kw_only=True)
 class Cost(Event):
     """One use of a model. The four token counts are disjoint.
@@ -79,6 +98,7 @@ class Cost(Event):
         return self.input + self.cache_write + self.output
 
 
+@_stored_as("unreported")
 @attrs.frozen(kw_only=True)
 class Unreported(Event):
     """A call ended before its provider reported any usage. Its `Cost` has no tokens or price."""
@@ -87,6 +107,7 @@ class Unreported(Event):
     model: str
 
 
+@_stored_as("moved")
 @attrs.frozen(kw_only=True)
 class Moved(Event):
     """What `thread` has spent on this work item so far counts as spent on the item named `to`."""
@@ -94,6 +115,7 @@ class Moved(Event):
     to: str
 
 
+@_stored_as("owner")
 @attrs.frozen(kw_only=True)
 class Owner(Event):
     """The item's name, which is a plain change name, belongs to the change with this `identity`."""
@@ -101,6 +123,7 @@ class Owner(Event):
     identity: str
 
 
+@_stored_as("drafted")
 @attrs.frozen(kw_only=True)
 class Drafted(Event):
     """This session worked on the item named `name` before that change existed on disk."""
@@ -108,6 +131,7 @@ class Drafted(Event):
     name: str
 
 
+@_stored_as("dispatch")
 @attrs.frozen(kw_only=True)
 class Dispatch(Event):
     """One of the four agents began work. `strikes` is its loop's count of rejections in a row."""
@@ -119,6 +143,7 @@ class Dispatch(Event):
     strikes: int = 0
 
 
+@_stored_as("routed")
 @attrs.frozen(kw_only=True)
 class Routed(Event):
     """Routing moved, or held, a seat's target. `cause` is such as `band=complex` or `stall+1`."""
@@ -137,6 +162,7 @@ class Finding:
     file: str | None = None
 
 
+@_stored_as("verdict")
 @attrs.frozen(kw_only=True)
 class Verdict(Event):
     """A review ended. Reviews that were dispatched together share a `round`."""
@@ -149,6 +175,7 @@ class Verdict(Event):
     findings: tuple[Finding, ...] = ()
 
 
+@_stored_as("report")
 @attrs.frozen(kw_only=True)
 class Report(Event):
     """A coder or planner finished. `estimate` is the planner's proposed cap."""
@@ -158,6 +185,7 @@ class Report(Event):
     estimate: int | None = None
 
 
+@_stored_as("cap")
 @attrs.frozen(kw_only=True)
 class Cap(Event):
     """The user set a work item's limits. `None` follows `opsx.yml`; -1 switches a limit off."""
@@ -166,6 +194,7 @@ class Cap(Event):
     tokens: int | None = None
 
 
+@_stored_as("opened")
 @attrs.frozen(kw_only=True)
 class Opened(Event):
     """An attention item, such as a pause. `about` tells items of one kind apart."""
@@ -175,6 +204,7 @@ class Opened(Event):
     about: str = ""
 
 
+@_stored_as("resolved")
 @attrs.frozen(kw_only=True)
 class Resolved(Event):
     """The attention item with the id `opened` needs no more attention."""
@@ -208,6 +238,7 @@ class BalanceReading:
     unit: str
 
 
+@_stored_as("reading")
 @attrs.frozen(kw_only=True)
 class Reading(Event):
     """A provider's quota when its report was fetched. `item` names a machine and the provider."""
@@ -226,6 +257,7 @@ class Reading(Event):
         return next((window for window in self.windows if window.id == id), None)
 
 
+@_stored_as("submitted")
 @attrs.frozen(kw_only=True)
 class Submitted(Event):
     """One work item's part of a batch. `jobs` pairs each request's id with the item's name.
@@ -250,6 +282,7 @@ class Submitted(Event):
     account: str = "unknown"
 
 
+@_stored_as("collected")
 @attrs.frozen(kw_only=True)
 class Collected(Event):
     """A batch's results are booked, or it was `dropped`: never created, or given up by the user."""

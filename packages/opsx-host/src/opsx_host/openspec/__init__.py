@@ -1,7 +1,7 @@
 """Reads an OpenSpec project from its files, and keeps each change's scratchpad."""
 
 from opsx_host.openspec._change import Change
-from opsx_host.openspec._entries import Entry, Zone, keeps_everything, live_entries
+from opsx_host.openspec._entries import Note, Zone, keeps_everything, live_entries
 from opsx_host.openspec._project import (
     Project,
     find_project,
@@ -9,7 +9,7 @@ from opsx_host.openspec._project import (
     pack_of,
     steady_documents,
 )
-from opsx_host.openspec._scratchpad import NewEntry, Scratchpad, stored_text
+from opsx_host.openspec._scratchpad import NewNote, Scratchpad, stored_text
 from opsx_host.openspec._tasks import (
     Progress,
     only_ticks_differ,
@@ -21,8 +21,8 @@ from opsx_render.pack import Document
 __all__ = [
     "Change",
     "Document",
-    "Entry",
-    "NewEntry",
+    "NewNote",
+    "Note",
     "Progress",
     "Project",
     "Scratchpad",

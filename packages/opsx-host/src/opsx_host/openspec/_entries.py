@@ -38,7 +38,7 @@ _SUPERSEDES = re.compile(r"(?<!\\)\[supersedes ([FDVO][0-9]{1,9})(?:[:：] ?|(?=
 
 
 @attrs.frozen
-class Entry:
+class Note:
     """One note. Written by hand, it may have no author, and an id that the file does not show."""
 
     id: str
@@ -79,7 +79,7 @@ class Contents:
         self._blocks = _blocks(self._lines)
         self.entries = _entries(self._blocks)
 
-    def with_entries(self, entries: Iterable[Entry]) -> str:
+    def with_entries(self, entries: Iterable[Note]) -> str:
         """Add entries at the ends of their zones. Nothing that they say can pass for the format."""
         additions: dict[Zone, list[str]] = {}
         for entry in entries:
@@ -117,13 +117,13 @@ class Contents:
         return self._line_end.join([*lines, ""])
 
 
-def live_entries(entries: Sequence[Entry]) -> list[Entry]:
+def live_entries(entries: Sequence[Note]) -> list[Note]:
     """List the entries that no other supersedes."""
     old = {entry.supersedes for entry in entries if entry.supersedes != entry.id}
     return [entry for entry in entries if entry.id not in old]
 
 
-def next_ids(entries: Sequence[Entry]) -> dict[Zone, Iterator[str]]:
+def next_ids(entries: Sequence[Note]) -> dict[Zone, Iterator[str]]:
     """Give each zone the ids that follow its highest."""
     taken = {entry.id for entry in entries}
     free = {}
@@ -149,12 +149,12 @@ def with_new_lines_masked(before: str, after: str) -> str:
     return "".join(parts)
 
 
-def _entries(blocks: Sequence[_Block]) -> list[Entry]:
+def _entries(blocks: Sequence[_Block]) -> list[Note]:
     """Read every bullet and paragraph. One whose id is missing or taken gets the lowest free."""
     blocks = [block for block in blocks if not block.is_heading]
     written = {block.head["id"] for block in blocks if block.head}
     free = {zone: _free_ids(zone, written) for zone in TITLES}
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Note] = {}
     for block in blocks:
         head = block.head
         name = head["id"] if head and head["id"] not in entries else next(free[block.home])
@@ -162,7 +162,7 @@ def _entries(blocks: Sequence[_Block]) -> list[Entry]:
     return list(entries.values())
 
 
-def _entry_lines(entry: Entry) -> list[str]:
+def _entry_lines(entry: Note) -> list[str]:
     body = _escape(entry.text)
     if entry.supersedes:
         body += f" [supersedes {entry.supersedes}: {_escape(entry.evidence or '')}]"
@@ -238,7 +238,7 @@ def _zone_named(title: str) -> Zone | None:
     return None
 
 
-def _entry(name: str, block: _Block) -> Entry:
+def _entry(name: str, block: _Block) -> Note:
     head = block.head
     prefix = head or _BULLET.match(block.lines[0])
     first = block.lines[0][prefix.end() if prefix else 0 :]
@@ -249,7 +249,7 @@ def _entry(name: str, block: _Block) -> Entry:
         old, evidence = mark[1].upper(), _unescape(text[mark.end() : end]) or None
         text = (text[: mark.start()].rstrip() + text[end + 1 :]).strip()
     author = (head["author"] or "") if head else ""
-    return Entry(name, block.home, author, _unescape(text), old, evidence)
+    return Note(name, block.home, author, _unescape(text), old, evidence)
 
 
 def _escape(text: str) -> str:

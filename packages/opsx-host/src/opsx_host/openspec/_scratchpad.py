@@ -14,7 +14,7 @@ from opsx_host.files import DRAFT, real, replace
 from opsx_host.openspec._entries import (
     TITLES,
     Contents,
-    Entry,
+    Note,
     Zone,
     keeps_everything,
     live_entries,
@@ -41,7 +41,7 @@ def holds_a_change(folder: Path) -> bool:
 
 
 @attrs.frozen
-class NewEntry:
+class NewNote:
     """An entry that has yet to be written, and so has no id."""
 
     zone: Zone
@@ -67,11 +67,11 @@ class Scratchpad:
         """Return the text, or "" if the file is missing, huge or linked from outside."""
         return decode(bytes_inside(self._root, self.path) or b"", "replace")
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Note]:
         """List every entry, in the file's order."""
         return Contents(self.read()).entries
 
-    def live(self) -> list[Entry]:
+    def live(self) -> list[Note]:
         """List the entries that no other supersedes."""
         return live_entries(self.entries())
 
@@ -83,15 +83,15 @@ class Scratchpad:
         *,
         supersedes: str | None = None,
         evidence: str | None = None,
-    ) -> Entry:
+    ) -> Note:
         """Add an entry. Evidence that supersedes nothing becomes the last line of its text."""
-        new = NewEntry(zone, author, text, supersedes, evidence)
+        new = NewNote(zone, author, text, supersedes, evidence)
         [entry] = self.extend(lambda _: [new], limit=MAX_SCRATCHPAD_BYTES)
         return entry
 
     def extend(
-        self, choose: Callable[[Sequence[Entry]], Iterable[NewEntry]], limit: int = MAX_FILE_BYTES
-    ) -> list[Entry]:
+        self, choose: Callable[[Sequence[Note]], Iterable[NewNote]], limit: int = MAX_FILE_BYTES
+    ) -> list[Note]:
         """Add what `choose` returns for the entries that are there, all in one write or none.
 
         The file may grow to `limit` bytes, which by default is more than `append` allows.
@@ -105,7 +105,7 @@ class Scratchpad:
             for new in map(_checked, choose(contents.entries)):
                 if new.supersedes and new.supersedes not in taken:
                     raise UserError("openspec.unknown_entry", id=new.supersedes)
-                added.append(Entry(next(ids[new.zone]), **attrs.asdict(new)))
+                added.append(Note(next(ids[new.zone]), **attrs.asdict(new)))
             if added:
                 after = contents.with_entries(added)
                 if len(after.encode()) > limit:
@@ -164,7 +164,7 @@ def stored_text(text: str) -> str:
     return mask(_tidy(text))
 
 
-def _checked(new: NewEntry) -> NewEntry:
+def _checked(new: NewNote) -> NewNote:
     """Put an entry into the form in which it is stored, or refuse it."""
     if new.zone not in TITLES:
         raise UserError("openspec.bad_zone", zone=new.zone, zones=tuple(TITLES))
@@ -180,7 +180,7 @@ def _checked(new: NewEntry) -> NewEntry:
     text, evidence = mask(text), mask(evidence)
     if evidence and not supersedes:
         text, evidence = f"{text}\nEvidence: {evidence}", ""
-    return NewEntry(new.zone, author, text, supersedes, evidence or None)
+    return NewNote(new.zone, author, text, supersedes, evidence or None)
 
 
 def _take(lock: Path) -> bool:

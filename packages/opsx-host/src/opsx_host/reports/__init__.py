@@ -1,7 +1,5 @@
-"""Looking back: what `opsx calibrate` and `opsx report` gather from the ledger."""
+"""Reports on the ledger. The slower imports, `calibration` and `page`, are modules of their own."""
 
-from opsx_host.reports._calibration import calibration_of
-from opsx_host.reports._page import page_of
-from opsx_host.reports._page_file import page_path, save_page
+from opsx_host.reports._costs import cost_report, parse_period, parse_since
 
-__all__ = ["calibration_of", "page_of", "page_path", "save_page"]
+__all__ = ["cost_report", "parse_period", "parse_since"]

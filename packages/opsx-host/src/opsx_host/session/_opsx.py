@@ -9,7 +9,8 @@ import attrs
 
 from opsx_host import install, workflow
 from opsx_host.errors import UsageError, UserError
-from opsx_host.ledger import Dimension, Scope, cost_report, parse_period
+from opsx_host.ledger import Dimension, Scope
+from opsx_host.reports import cost_report, parse_period
 from opsx_host.session import _focus, _screen
 from opsx_host.session._thread import Thread
 from opsx_host.session.effects import Effects, Fetch, Notify, Tell

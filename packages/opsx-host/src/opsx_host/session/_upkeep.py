@@ -21,7 +21,7 @@ def on_launched(thread: Thread, event: Launched) -> Effects:
     if files := install.refresh_agents(desk.paths.cwd):
         yield Log(desk.voice.say("workflow.agents_refreshed", files=files))
     # The first question connects to the ledger, for which the first prompt would otherwise wait.
-    desk.workspace.store.standing(thread.item)
+    desk.workspace.store.balance(thread.item)
 
 
 def check_sources(thread: Thread, event: object) -> Effects:

@@ -8,7 +8,7 @@ import attrs
 
 from opsx_config import AmountError, Config, parse_tokens, parse_usd
 from opsx_host.errors import UsageError, UserError
-from opsx_host.ledger import Cap, Collected, Report, Scope, Standing, Submitted, WorkItem, add
+from opsx_host.ledger import Balance, Cap, Collected, Report, Scope, Submitted, WorkItem, add
 from opsx_host.openspec import is_change_name
 from opsx_host.workflow._attention import open_items, settle
 from opsx_host.workflow._user_only import require_user
@@ -46,17 +46,17 @@ def promised(workspace: Workspace, item: WorkItem) -> int:
     return sum(estimate for batch, estimate in estimates.items() if batch not in closed)
 
 
-def with_drafts(workspace: Workspace, item: WorkItem, standing: Standing) -> Standing:
+def with_drafts(workspace: Workspace, item: WorkItem, balance: Balance) -> Balance:
     """Add to a session's account what it has spent on changes that do not exist yet."""
     if item.change:
-        return standing
-    return attrs.evolve(standing, spent=add([standing.spent, workspace.draft_spend(item)]))
+        return balance
+    return attrs.evolve(balance, spent=add([balance.spent, workspace.draft_spend(item)]))
 
 
 def budget_row(workspace: Workspace, item: WorkItem) -> BudgetRow:
     """Say how one work item stands against its caps."""
-    standing = with_drafts(workspace, item, workspace.store.standing(item))
-    limits, spent = limits_of(workspace.config, item, standing.cap), standing.spent
+    balance = with_drafts(workspace, item, workspace.store.balance(item))
+    limits, spent = limits_of(workspace.config, item, balance.cap), balance.spent
     plans_only = limits.money == spent.billed == 0
     position = Position(
         billed=spent.billed, tokens=spent.tokens, metered=not plans_only, author=True
@@ -76,7 +76,7 @@ def budget_row(workspace: Workspace, item: WorkItem) -> BudgetRow:
         unpriced_calls=spent.unpriced_calls,
         money_cap=limits.money,
         token_cap=limits.tokens,
-        held=standing.held + promised(workspace, item),
+        held=balance.held + promised(workspace, item),
         proposed=estimates[-1] if estimates else None,
     )
 
@@ -101,7 +101,7 @@ def known_item(workspace: Workspace, name: str | None, *, raising: bool = False)
         workspace.change_of(item)
         or (not names and is_change_name(name))
         or item in _paused(workspace)
-        or workspace.store.standing(item).spent.calls
+        or workspace.store.balance(item).spent.calls
     ):
         return item
     raise UserError("workflow.no_change", name=name, known=names or "-")
@@ -115,7 +115,7 @@ def named_item(workspace: Workspace, name: str) -> WorkItem:
         return workspace.item(numbered[1], int(numbered[2])) if numbered else literal
     exact = workspace.latest_item(name)
     close = meant_by(name, workspace.names())
-    if len(close) == 1 and not workspace.store.standing(exact).spent.calls:
+    if len(close) == 1 and not workspace.store.balance(exact).spent.calls:
         return workspace.item(close[0])
     return exact
 
@@ -138,7 +138,7 @@ def move_cap(
     asked_tokens = _amount(tokens, parse_tokens, "tokens", 1)
     if item.change and workspace.item(item.change) == item:
         item = workspace.claim(item.change)
-    old = workspace.store.standing(item).cap or Cap(at=0, item=item)
+    old = workspace.store.balance(item).cap or Cap(at=0, item=item)
     limits = limits_of(workspace.config, item, old)
     cap = Cap(
         at=max(workspace.clock(), old.at),

@@ -2,7 +2,7 @@
 
 import attrs
 
-from opsx_host.ledger import Cost, Standing, WorkItem
+from opsx_host.ledger import Balance, Cost, WorkItem
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._budgets import limits_of, promised, with_drafts
 from opsx_host.workflow._workspace import Workspace
@@ -35,7 +35,7 @@ class Gate:
     @property
     def caps_money(self) -> bool:
         """Whether the work item had a money cap at the last reading."""
-        limits, _ = self._last or self._read(self.workspace.store.standing(self.item, self.thread))
+        limits, _ = self._last or self._read(self.workspace.store.balance(self.item, self.thread))
         return limits.money is not None
 
     def count(self, cost: Cost) -> None:
@@ -70,7 +70,7 @@ class Gate:
     def look(self, *, metered: bool) -> Ruling:
         """Rule on the thread as things stand, leaving slices aside."""
         self._metered = metered
-        return budget.rule(*self._read(self.workspace.store.standing(self.item, self.thread)))
+        return budget.rule(*self._read(self.workspace.store.balance(self.item, self.thread)))
 
     def admit(self, *, metered: bool) -> Ruling:
         """Rule on the thread's next request, topping up a subagent's slice if it is spent."""
@@ -138,35 +138,35 @@ class Gate:
         limits, position = self._read(self._topped_up())
         return budget.rule(limits, attrs.evolve(position, sliced=self._sliced))
 
-    def _topped_up(self) -> Standing:
+    def _topped_up(self) -> Balance:
         store = self.workspace.store
-        standing = store.standing(self.item, self.thread)
-        limits, position = self._read(standing)
+        balance = store.balance(self.item, self.thread)
+        limits, position = self._read(balance)
         if self._sliced and limits.money is not None and budget.needs_slice(limits, position):
             return store.reserve(
                 self.item, self.thread, lambda s: budget.next_slice(*self._read(s))
             )
-        return standing
+        return balance
 
-    def _read(self, standing: Standing) -> tuple[Limits, Position]:
-        standing = with_drafts(self.workspace, self.item, standing)
-        cap = standing.cap.id if standing.cap else None
+    def _read(self, balance: Balance) -> tuple[Limits, Position]:
+        balance = with_drafts(self.workspace, self.item, balance)
+        cap = balance.cap.id if balance.cap else None
         if self._granted is None:
             self._granted = (cap, 0)
-        elif self._granted[0] != cap and self.card and standing.own - self._granted[1] >= self.card:
-            self._granted = (cap, standing.own)
+        elif self._granted[0] != cap and self.card and balance.own - self._granted[1] >= self.card:
+            self._granted = (cap, balance.own)
         else:
             self._granted = (cap, self._granted[1])
         self._last = (
-            limits_of(self.workspace.config, self.item, standing.cap),
+            limits_of(self.workspace.config, self.item, balance.cap),
             Position(
-                billed=standing.spent.billed,
-                tokens=standing.spent.tokens,
+                billed=balance.spent.billed,
+                tokens=balance.spent.tokens,
                 metered=self._metered,
                 author=self._author,
-                own=standing.own,
-                slice=standing.slice,
-                held=standing.held,
+                own=balance.own,
+                slice=balance.slice,
+                held=balance.held,
                 promised=self._promised if self._metered else 0,
                 card=None if self.card is None else self._granted[1] + self.card,
             ),

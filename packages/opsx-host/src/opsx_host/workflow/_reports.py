@@ -6,7 +6,7 @@ from typing import Literal
 
 from opsx_host.errors import UserError
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict, WorkItem
-from opsx_host.openspec import Entry, NewEntry, live_entries, stored_text
+from opsx_host.openspec import NewNote, Note, live_entries, stored_text
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._rounds import loops_of, stop_of
 from opsx_host.workflow._workspace import Workspace
@@ -117,24 +117,24 @@ def record_dispatch(workspace: Workspace, dispatch: Dispatch) -> None:
         )
 
 
-def is_closure(entry: Entry) -> bool:
+def is_closure(entry: Note) -> bool:
     """Say whether a scratchpad entry only records that an approval closed a finding."""
     return entry.author in CRITICS and entry.supersedes is not None
 
 
-def _notes_of(verdict: Verdict, entries: Sequence[Entry], *, closing: bool) -> list[NewEntry]:
+def _notes_of(verdict: Verdict, entries: Sequence[Note], *, closing: bool) -> list[NewNote]:
     """List what a review adds to the scratchpad: its closures, and its findings that are new."""
     agent = verdict.agent
     live = [e for e in live_entries(entries) if e.author == agent and not is_closure(e)]
     evidence = prompt("closed_evidence", model=verdict.model)
     closures = [
-        NewEntry("verification", agent, prompt("closed"), entry.id, evidence)
+        NewNote("verification", agent, prompt("closed"), entry.id, evidence)
         for entry in live
         if closing and entry.text.startswith(loops.BLOCKING)
     ]
     noted = {entry.text for entry in live}
     lines = dict.fromkeys(stored_text(finding_line(finding)) for finding in verdict.findings)
-    return closures + [NewEntry("open-issues", agent, line) for line in lines if line not in noted]
+    return closures + [NewNote("open-issues", agent, line) for line in lines if line not in noted]
 
 
 def _blocked(workspace: Workspace, item: WorkItem, agent: str, summary: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from opsx_host.errors import UserError
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict
-from opsx_host.openspec import Change, Entry, live_entries, stored_text
+from opsx_host.openspec import Change, Note, live_entries, stored_text
 from opsx_host.workflow._reports import is_closure
 from opsx_host.workflow._rounds import open_findings
 from opsx_host.workflow._status import change_status
@@ -42,8 +42,8 @@ def resume_text(workspace: Workspace, change: Change) -> str:
 
 
 def _reconciled(
-    entries: Sequence[Entry], verdicts: Sequence[Verdict]
-) -> tuple[list[Entry], list[str]]:
+    entries: Sequence[Note], verdicts: Sequence[Verdict]
+) -> tuple[list[Note], list[str]]:
     """List the notes that hold, and the open findings that are not among them.
 
     The ledger says which findings an approval closed, since the scratchpad may have been too full

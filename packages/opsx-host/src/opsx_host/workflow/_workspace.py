@@ -112,7 +112,7 @@ class Workspace:
         for item in list(drafts):
             if self.change_of(item) or self.item(item.change or "") != item:
                 drafts.remove(item)
-        return add(self.store.standing(item).spent for item in drafts)
+        return add(self.store.balance(item).spent for item in drafts)
 
     def scope(self, item: WorkItem | None = None) -> Scope:
         """Cover one work item, or the whole project."""

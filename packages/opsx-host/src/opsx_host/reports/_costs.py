@@ -11,8 +11,8 @@ from operator import attrgetter
 from opsx_host.errors import UsageError
 from opsx_host.ledger._opening import Ledger
 from opsx_host.ledger._steady import Steady
-from opsx_host.ledger._unreported import unreported_by_model
 from opsx_host.ledger.port import Dimension, Scope, Store, add
+from opsx_host.reports._unreported import unreported_by_model
 from opsx_render import Notice
 from opsx_render.costs import PERIODS, CostReport, CostRow
 

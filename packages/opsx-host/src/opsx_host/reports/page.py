@@ -6,17 +6,8 @@ from datetime import date, datetime
 
 import attrs
 
-from opsx_host.ledger import (
-    Cap,
-    Dimension,
-    Scope,
-    Store,
-    Totals,
-    Verdict,
-    WorkItem,
-    add,
-    cost_report,
-)
+from opsx_host.ledger import Cap, Dimension, Scope, Store, Totals, Verdict, WorkItem, add
+from opsx_host.reports import cost_report
 from opsx_host.workflow._budgets import budget_row, limits_of
 from opsx_host.workflow._workspace import Workspace
 from opsx_render.costs import CostRow, cost_warnings
