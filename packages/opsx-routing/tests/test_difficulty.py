@@ -103,6 +103,13 @@ def test_conflicting_or_unreadable_evidence_falls_to_complex(prompt):
     assert (difficulty.band, difficulty.confidence < 0.35) == ("complex", True)
 
 
+def test_a_failure_is_logged_without_the_prompt(monkeypatch, caplog):
+    monkeypatch.setattr("opsx_routing.difficulty._scoring.extract_features", {}.__getitem__)
+    assert classify("my password is hunter2").band == "complex"
+    assert "KeyError" in caplog.text and "score_prompt" in caplog.text
+    assert "hunter2" not in caplog.text
+
+
 def test_a_failure_falls_to_complex():
     difficulty = classify(None, previous="simple")
     assert (difficulty.band, difficulty.confidence) == ("complex", 0)

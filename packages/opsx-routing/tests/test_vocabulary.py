@@ -1,16 +1,14 @@
 import pytest
 
-from opsx_routing import _intent, _literals, _reading
-from opsx_routing._vocabulary import TOPICS, concepts, terms
-from opsx_routing._weights import ALWAYS, leads, weights
-from opsx_routing._words import data, fold, has_chinese, pieces, text_of
+from opsx_routing.difficulty import _features, _intent, _literals
+from opsx_routing.difficulty._vocabulary import TOPICS, concepts, terms
+from opsx_routing.difficulty._words import FIRST_CHINESE, fold, pieces, read_toml
 
 LANGUAGES = {"en", "zh", "pt"}
 
 
 def found(prompt):
-    reading = _reading.read(prompt)
-    return reading.opening | reading.rest
+    return _features.extract_features(prompt).found
 
 
 @pytest.mark.parametrize("concept", concepts())
@@ -25,28 +23,22 @@ def test_each_term_is_well_formed_and_under_its_own_language(concept):
     for key, listing in concepts()[concept].items():
         for term in terms(listing, "en" if key == "names" else key):
             assert pieces(term) and not set(term) & set("{|}~"), term
-            assert has_chinese(term) == (key == "zh"), term
+            assert (max(pieces(term)) >= FIRST_CHINESE) == (key == "zh"), term
 
 
 def test_no_concept_is_defined_twice():
     named = [
-        (kind, name) for topic in TOPICS for kind, each in data(topic).items() for name in each
+        (kind, name) for topic in TOPICS for kind, each in read_toml(topic).items() for name in each
     ]
     assert len(named) == len(concepts())
 
 
-def test_every_concept_that_is_weighed_or_that_a_rule_names_can_be_found():
+def test_every_clue_that_has_points_can_be_found():
     kinds = {concept.partition(".")[0] for concept in concepts()}
-    findable = {*concepts(), *kinds, *_literals.KINDS, *_reading.DERIVED}
-    assert weights().concepts.keys() - findable == {ALWAYS}
-    assert findable >= _intent.EDITS | _intent.AIMS | _intent.STAKES
-
-
-def test_the_leads_are_the_sums_of_the_file_s_columns():
-    rows = [line.split(maxsplit=3) for line in text_of("weights.txt").splitlines()]
-    clues = {ALWAYS, "chore", '"rename"', '"it"', '"^ rename"', '"rename it"', '"it it"'}
-    columns = zip(*(map(int, row[:3]) for row in rows if row[3] in clues), strict=True)
-    assert leads({"chore"}, ["renamed", "it", ".", "it"]) == tuple(map(sum, columns))
+    findable = {*concepts(), *kinds, *_literals.KINDS, *_features.DERIVED}
+    assert set().union(*_intent.GROUPS.values()) <= findable
+    for points in _intent.POINTS.values():
+        assert {part for clue in points for part in clue.split("+")} <= {*findable, *_intent.GROUPS}
 
 
 def test_the_notation_spells_out_choices_and_conjugations():

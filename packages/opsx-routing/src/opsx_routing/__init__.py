@@ -1,14 +1,6 @@
 """Routing policy for opsx, as pure functions and state machines."""
 
-from opsx_routing._classify import classify
 from opsx_routing._continuity import may_switch
-from opsx_routing._difficulty import (
-    BANDS,
-    CONFIDENCE_FLOOR,
-    Band,
-    Difficulty,
-    band_offset,
-)
 from opsx_routing._outages import Outage, Outages
 from opsx_routing._roles import FOLLOWS, ROLE_OF_AGENT, ROLES, Role, role_tier, scope_words
 from opsx_routing._scales import (
@@ -32,6 +24,7 @@ from opsx_routing._work import (
     work_kind,
     work_table,
 )
+from opsx_routing.difficulty import BANDS, CONFIDENCE_FLOOR, Band, Difficulty, band_offset, classify
 
 __all__ = [
     "AGENTS",

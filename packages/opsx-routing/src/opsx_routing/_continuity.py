@@ -1,6 +1,6 @@
 """The continuity guard: a model with a warm cache is kept until there is a reason to leave it."""
 
-from opsx_routing._difficulty import Band, Difficulty, band_offset
+from opsx_routing.difficulty import Band, Difficulty, band_offset
 
 
 def may_switch(

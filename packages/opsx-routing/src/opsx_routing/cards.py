@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import attrs
 
-from opsx_routing._lines import HORIZON, NOTHING, card_lines
+from opsx_routing._card_lines import HORIZON, NOTHING, card_lines
 from opsx_routing._work import AGENTS, Agent
 from opsx_routing.changes import stated_change
 

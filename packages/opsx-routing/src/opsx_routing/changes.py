@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import attrs
 
-from opsx_routing._lines import HORIZON, NOTHING, card_lines
+from opsx_routing._card_lines import HORIZON, NOTHING, card_lines
 
 _FOLDER = re.compile(r"^\S*?\bchanges/")
 _PIECE = re.compile(r"[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*|[^\W\x00-\x7f]")

@@ -1,6 +1,6 @@
-"""What is typed alike in every language: file names, identifiers, numbers and the like."""
+"""Finds what is typed alike in every language: file names, identifiers, numbers and the like."""
 
-from opsx_routing._words import compiled
+import re
 
 _EXTENSION = (
     "bin|c|cc|cfg|conf|cpp|cs|css|csv|dart|dat|env|ex|example|gif|go|gradle|h|hpp|html|ini|"
@@ -28,19 +28,18 @@ _SHAPES = {
     "value": (r"\d\.\d", r"#\d"),
     "number": (r"\d(?<![A-Za-z\d]\d)",),
 }
-_LITERAL = r"(?=[-./_A-Z#@(`=→\d])(?:{})".format(
-    "|".join(f"(?P<{kind}>{'|'.join(shapes)})" for kind, shapes in _SHAPES.items())
-)
+_GROUPS = "|".join(f"(?P<{kind}>{'|'.join(shapes)})" for kind, shapes in _SHAPES.items())
+_LITERAL = re.compile(rf"(?=[-./_A-Z#@(`=→\d])(?:{_GROUPS})")
 # Two nearby versions whose first numbers differ: "from 2.7 to 3.12".
-_LEAP = r"(?<![0-9A-Za-z.])(\d{1,2})(?:\.\d++)*+[^\d]{1,14}(?<![A-Za-z])(?!\1\.)\d"
+_LEAP = re.compile(r"(?<![0-9A-Za-z.])(\d{1,2})(?:\.\d++)*+[^\d]{1,14}(?<![A-Za-z])(?!\1\.)\d")
 KINDS = frozenset({*_SHAPES, "leap"})
 
 
-def literals(text: str) -> list[str]:
+def literals(text: str) -> set[str]:
     """Return the kind of each literal in a text."""
-    kinds = [match.lastgroup or "" for match in compiled(_LITERAL).finditer(text)]
+    kinds = {match.lastgroup or "" for match in _LITERAL.finditer(text)}
     if "archive" in kinds:
-        kinds.append("filename")
-    if ("number" in kinds or "value" in kinds) and compiled(_LEAP).search(text):
-        kinds.append("leap")
+        kinds.add("filename")
+    if kinds & {"number", "value"} and _LEAP.search(text):
+        kinds.add("leap")
     return kinds

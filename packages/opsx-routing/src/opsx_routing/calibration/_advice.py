@@ -13,27 +13,10 @@ from typing import Literal, TypeVar
 
 import attrs
 
-from opsx_routing._attempts import Attempt, Author, Flaw, Review, Work, attempts, judgement
-from opsx_routing._intervals import Estimate, exceeds, exceeds_as_ratio, rate, ratio
 from opsx_routing._scales import EFFORTS, TIERS, shift
 from opsx_routing._work import Target, WorkKind
-
-__all__ = [
-    "FEWEST_ITEMS",
-    "FEWEST_PASSES",
-    "Advice",
-    "Attempt",
-    "Author",
-    "Estimate",
-    "Flaw",
-    "Record",
-    "Review",
-    "Work",
-    "advise",
-    "attempts",
-    "judgement",
-    "records",
-]
+from opsx_routing.calibration._attempts import Attempt, Author
+from opsx_routing.calibration._intervals import Estimate, exceeds, exceeds_as_ratio, rate, ratio
 
 FEWEST_PASSES = 20
 FEWEST_ITEMS = 8

@@ -9,21 +9,13 @@ Terms are separated by commas or line ends. `{a|b|}` is a choice, `~` conjugates
 contractions and the small words that a term may pass over.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
-from sys import intern
+from typing import NamedTuple
 
-from opsx_routing._words import (
-    FIRST_CHINESE,
-    Language,
-    compiled,
-    data,
-    fold,
-    grammar,
-    pieces,
-    words,
-)
+from ._words import FIRST_CHINESE, Language, fold, grammar, pieces, read_toml, words
 
 TOPICS = (
     "orders",
@@ -49,13 +41,26 @@ class Node:
         self.meaning: frozenset[str] = frozenset()
 
 
+class Vocabulary(NamedTuple):
+    """The terms of one text's languages: one in Latin script, and perhaps Chinese."""
+
+    latin: Language
+    chinese: bool
+    #: The terms, by their first word.
+    roots: Mapping[str, Node]
+    #: The small words that a term may pass over.
+    skipped: frozenset[str]
+    #: The words in a short paragraph. Chinese has more, each being one character.
+    paragraph: int
+
+
 @cache
 def concepts() -> dict[str, Mapping[str, str]]:
     """Return each concept's listings, by language."""
     return {
-        intern(f"{kind}.{name}"): listings
+        f"{kind}.{name}": listings
         for topic in TOPICS
-        for kind, named in data(topic).items()
+        for kind, named in read_toml(topic).items()
         for name, listings in named.items()
     }
 
@@ -66,38 +71,52 @@ def of_kinds(*kinds: str) -> frozenset[str]:
     return frozenset(name for name in concepts() if name.partition(".")[0] in kinds)
 
 
+def vocabulary_for(split: Sequence[str]) -> Vocabulary:
+    """Choose by a text's pieces. "some", "time" and "no" are both English and Portuguese."""
+    portuguese = len(grammar("pt").telltale.intersection(split))
+    chinese = max(split, default="") >= FIRST_CHINESE
+    if portuguese > 2 or chinese:
+        return _load("pt" if portuguese > 1 else "en", chinese)
+    if lead := portuguese - len(grammar("en").telltale.intersection(split)):
+        return _load("pt" if lead > 0 else "en", False)
+    english = _load("en", False)
+    for piece in filter(str.isalpha, split[:20]):
+        is_english = piece in english.roots or piece.removesuffix("s") in english.roots
+        if not is_english and words([piece], "pt")[0] in _load("pt", False).roots:
+            return _load("pt", False)
+    return english
+
+
 @cache
-def tree(latin: Language, chinese: bool) -> dict[str, Node]:
-    """Return the terms of a text's languages, by first word. English ones are borrowed by all."""
-    root, rules = Node(), grammar(latin)
+def _load(latin: Language, chinese: bool) -> Vocabulary:
+    root = Node()
     for concept, listings in concepts().items():
-        meaning = frozenset((concept, intern(concept.partition(".")[0])))
-        listed = {*terms(listings.get("en", ""), "en")} - rules.false_friends
+        meaning = frozenset((concept, concept.partition(".")[0]))
+        # Every language borrows English terms.
+        listed = {*terms(listings.get("en", ""), "en")} - grammar(latin).false_friends
         listed.update(terms(listings.get("names", ""), "en"))
-        listed.update(terms(listings.get("pt", ""), "pt") if latin == "pt" else ())
-        listed.update(terms(listings.get("zh", ""), "zh") if chinese else ())
+        if latin == "pt":
+            listed.update(terms(listings.get("pt", ""), "pt"))
+        if chinese:
+            listed.update(terms(listings.get("zh", ""), "zh"))
         for term in listed:
-            spelt: Sequence[str] = term
-            if min(term) < FIRST_CHINESE:
-                plain = term.isascii() and term.replace(" ", "").isalpha()
-                spelt = words(term.split() if plain else pieces(term), latin)
             node = root
-            for word in spelt:
-                node = node.following.get(word) or node.following.setdefault(word, Node())
+            for word in words(pieces(term), latin):
+                node = node.following.setdefault(word, Node())
             node.meaning = node.meaning | meaning if node.meaning else meaning
-    return root.following
+    if chinese:
+        return Vocabulary(latin, chinese, root.following, grammar("zh").skipped, paragraph=90)
+    return Vocabulary(latin, chinese, root.following, grammar(latin).skipped, paragraph=60)
 
 
 def terms(listing: str, language: Language) -> list[str]:
     """Spell out every choice and conjugation of a listing, folded."""
     spelt: list[str] = []
     for entry in listing.replace("\n", ",").split(","):
-        if "{" in entry:
-            parts = [part.split("|") for part in compiled("[{}]").split(entry)]
-            for choice in product(*parts):
-                spelt += _conjugated("".join(choice).strip(), language)
-        elif entry := entry.strip():
-            spelt += _conjugated(entry, language)
+        parts = [part.split("|") for part in re.split("[{}]", entry)]
+        for choice in product(*parts):
+            if term := "".join(choice).strip():
+                spelt += _conjugated(term, language)
     return fold("\n".join(spelt)).splitlines()
 
 

@@ -1,4 +1,4 @@
-"""The bands of difficulty, and what the classifier answers with."""
+"""The bands of difficulty, and the result of classifying a prompt."""
 
 from collections.abc import Mapping
 from typing import Literal, get_args
@@ -13,7 +13,7 @@ Family = Literal[
 BANDS: tuple[Band, ...] = get_args(Band)
 BOUNDARIES = (0.15, 0.35, 0.60)
 CONFIDENCE_FLOOR = 0.35
-TYPICAL: Mapping[Band, float] = {
+TYPICAL_SCORE: Mapping[Band, float] = {
     "simple": 0.07,
     "standard": 0.25,
     "complex": 0.45,

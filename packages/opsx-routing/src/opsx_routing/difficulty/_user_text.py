@@ -12,7 +12,7 @@ _CARD_LINE = r"(?im)^[ \t>*-]{0,8}(?:change|kind|budget)\*{0,2}[:：][ \t*]{0,8}
 _AGENT = r"@(?:coder|planner|code-reviewer|proposal-reviewer)\b"
 
 
-def own_words(prompt: str) -> str:
+def user_text(prompt: str) -> str:
     """Drop the host's blocks, a card's fields and a leading `@agent`."""
     text = _ends(prompt, SEARCHED, SEARCHED)
     if "<" in text:
