@@ -1,6 +1,8 @@
 """`opsx config`."""
 
 import json
+import tomllib
+from importlib.resources import files
 
 
 def test_check_passes_a_clean_file_and_no_file(host, opsx):
@@ -47,3 +49,22 @@ def test_what_show_prints_is_a_valid_file_with_the_same_meaning(host, opsx):
 def test_the_schema_covers_every_key_that_show_prints(opsx):
     schema, shown = (json.loads(opsx("config", word).stdout) for word in ("schema", "show"))
     assert set(schema["properties"]) >= set(shown) > {"agents", "speed_aware"}
+
+
+def test_problems_are_worded_in_chinese_and_json_stays_english(host, opsx):
+    path = host.opsx_yml("language: zh\nchina: []\npayg_last_resrot: false\n")
+    found = json.loads(opsx("config", "check", "--json").stdout)["diagnostics"]
+
+    assert opsx("config", "check").stdout.splitlines() == [
+        f"{path}:2: china: 应为布尔值，实际为列表。 请填 true 或 false。",
+        f'{path}:3: payg_last_resrot: 未知的键。 是否想写 "payg_last_resort"？',
+    ]
+    assert found[1]["message"] == "Unknown key."
+    assert set(found[1]) == {"path", "line", "key", "message", "fix", "severity"}
+
+
+def test_the_message_table_has_every_phrase_of_the_config_package():
+    own = files("opsx_config").joinpath("messages.toml").read_text("utf-8")
+    table = files("opsx_render").joinpath("messages/config.toml").read_text("utf-8")
+
+    assert tomllib.loads(table)["en"] == tomllib.loads(own)

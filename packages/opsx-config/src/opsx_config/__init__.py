@@ -11,7 +11,7 @@ from ._config import (
     WorkOverride,
     WorkRouting,
 )
-from ._diagnostic import Diagnostic
+from ._diagnostic import Diagnostic, Phrase
 from ._export import as_data, json_schema
 from ._load import Loaded, load
 from ._numbers import AmountError, parse_tokens, parse_usd
@@ -27,6 +27,7 @@ __all__ = [
     "DifficultyRouting",
     "Effort",
     "Loaded",
+    "Phrase",
     "SpeedAware",
     "StallEscalation",
     "Tier",

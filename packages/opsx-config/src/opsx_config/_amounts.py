@@ -5,8 +5,8 @@ from decimal import Decimal
 from functools import partial
 from typing import TypeVar
 
-from ._diagnostic import Rejected, quoted
-from ._form import Form, Json, Place, mismatch
+from ._diagnostic import Phrase, Rejected, quoted
+from ._form import Form, Json, Place, Schema, mismatch
 from ._nodes import Node, Scalar
 from ._numbers import (
     MAX_COUNT,
@@ -19,13 +19,13 @@ from ._numbers import (
     parse_tokens,
     parse_usd,
 )
-from ._slips import lookalike
+from ._typos import lookalike
 
 T = TypeVar("T")
 
 
 def _reader(
-    parse: Callable[[str], T], expected: str, fix: str, most: int
+    parse: Callable[[str], T], expected: Phrase, fix: Phrase, most: int
 ) -> Callable[[Node, Place], T]:
     """Read a node with `parse`, and put its errors in words."""
 
@@ -35,17 +35,15 @@ def _reader(
         try:
             return parse(node.text)
         except AmountError as error:
-            text = quoted(node.text)
             match error.cause:
                 case "ambiguous":
-                    choice = " or ".join(error.readings)
-                    problem = Rejected(f"{text} is ambiguous.", f"Write {choice}.")
+                    larger, smaller = error.readings
+                    text = quoted(node.text)
+                    problem = Rejected("ambiguous", text=text, larger=larger, smaller=smaller)
                 case "currency":
-                    problem = Rejected(
-                        f"{text} is in another currency.", "Convert it to US dollars."
-                    )
+                    problem = Rejected("currency", text=quoted(node.text))
                 case "too_large":
-                    problem = mismatch(node, f"at most {most:,}", fix)
+                    problem = mismatch(node, Phrase("at_most", most=f"{most:,}"), fix)
                 case "unreadable":
                     problem = lookalike(node.text) or mismatch(node, expected, fix)
             raise problem from error
@@ -55,37 +53,24 @@ def _reader(
 
 def count(minimum: int, example: str) -> Form[int]:
     """A whole number, perhaps with a multiplier as in `20M`."""
-    read = _reader(
-        partial(parse_count, minimum=minimum),
-        f"a whole number of at least {minimum}",
-        f"Write one such as {example}.",
-        MAX_COUNT,
-    )
+    expected, fix = Phrase("count", minimum=minimum), Phrase("write_like", example=example)
+    read = _reader(partial(parse_count, minimum=minimum), expected, fix, MAX_COUNT)
     return Form(read, {"type": "integer", "minimum": minimum})
 
 
-def share(*, zero: bool, one: bool) -> Form[float]:
-    """A fraction or a percentage. `zero` and `one` say whether each end is allowed."""
-    span = f"{'at least' if zero else 'above'} 0 and {'at most' if one else 'below'} 1"
-    fix = "Write a fraction such as 0.5, or a percentage such as 50%."
+def _share(expected: str, excluded: int, bounds: Schema) -> Form[float]:
+    """A fraction or a percentage, from 0 to 1 but for one excluded end."""
 
     def parse(text: str) -> float:
         word = normalise(text)
         number = parse_number(word.removesuffix("%"))
         value = float(number / 100 if word.endswith("%") else number)
-        if value > 1 or (value == 0 and not zero) or (value == 1 and not one):
+        if value > 1 or value == excluded:
             raise AmountError("unreadable", text)
         return value
 
-    return Form(
-        _reader(parse, f"a share {span}", fix, 1),
-        {
-            "type": ["number", "string"],
-            "pattern": "%$",
-            "minimum" if zero else "exclusiveMinimum": 0,
-            "maximum" if one else "exclusiveMaximum": 1,
-        },
-    )
+    read = _reader(parse, Phrase(expected), Phrase("write_share"), 1)
+    return Form(read, {"type": ["number", "string"], "pattern": "%$", **bounds})
 
 
 def _dump_usd(amount: Decimal | None) -> Json:
@@ -99,19 +84,19 @@ def _dump_usd(amount: Decimal | None) -> Json:
     return float(amount) if Decimal(text) == amount else str(amount)
 
 
+SHARE_ABOVE_ZERO = _share("share_above_zero", 0, {"exclusiveMinimum": 0, "maximum": 1})
+SHARE_BELOW_ONE = _share("share_below_one", 1, {"minimum": 0, "exclusiveMaximum": 1})
+
+_WRITE_TOKENS = Phrase("write_cap", example="20000000", other="20M")
+
 USD_CAP: Form[Decimal | None] = Form(
-    _reader(parse_usd, "an amount of US dollars", "Write one such as 25 or 2.50, or off.", MAX_USD),
+    _reader(parse_usd, Phrase("dollars"), Phrase("write_cap", example="25", other="2.50"), MAX_USD),
     {"type": ["number", "string"], "minimum": 0, "examples": ["off"]},
     _dump_usd,
 )
 
 TOKEN_CAP: Form[int | None] = Form(
-    _reader(
-        parse_tokens,
-        "a whole number of at least 1",
-        "Write one such as 20000000 or 20M, or off.",
-        MAX_COUNT,
-    ),
+    _reader(parse_tokens, Phrase("count", minimum=1), _WRITE_TOKENS, MAX_COUNT),
     {"type": ["integer", "string"], "minimum": 1, "examples": ["off"]},
     lambda tokens: "off" if tokens is None else tokens,
 )

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 
 import attrs
 
-from ._amounts import TOKEN_CAP, USD_CAP, count, share
-from ._containers import checked, known_name, list_of, mapping_of
+from ._amounts import SHARE_ABOVE_ZERO, SHARE_BELOW_ONE, TOKEN_CAP, USD_CAP, count
+from ._containers import known_name, list_of, mapping_of
 from ._diagnostic import Rejected
 from ._records import Key, Merge, partial_record, record
 from ._vocabulary import (
@@ -35,11 +35,9 @@ _NO_ENTRIES: Mapping[Any, Any] = MappingProxyType({})
 _ALL_AUTO: Mapping[Agent, str] = MappingProxyType(dict.fromkeys(AGENTS, "auto"))
 
 _AGENT = known_name(AGENT_NAMES)
-_TIER = keyword("a tier", Tier)
+_TIER = keyword("tier", Tier)
 _PROVIDERS = list_of(PROVIDER)
-_PROVIDER_PATTERNS = list_of(
-    PATTERN, if_empty=("The list is empty.", "Name a model, or use excluded_providers.")
-)
+_PROVIDER_PATTERNS = list_of(PATTERN, if_empty="no_models")
 
 
 @attrs.frozen
@@ -57,7 +55,7 @@ class SpeedAware:
     enabled: Annotated[bool, Key(BOOLEAN, "Read the speeds that omp has measured.")] = True
     mode: Annotated[
         SpeedMode,
-        Key(keyword("a mode", SpeedMode), "Compare speed within a price band, or before price."),
+        Key(keyword("mode", SpeedMode), "Compare speed within a price band, or before price."),
     ] = "tie-break"
     min_samples: Annotated[
         int, Key(count(0, "20"), "A model with fewer samples counts as unmeasured.")
@@ -82,12 +80,10 @@ class StallEscalation:
     ] = 3
 
 
-def _can_fire(stall: StallEscalation) -> None:
+def _can_fire(stall: StallEscalation) -> StallEscalation:
     if stall.threshold > stall.window:
-        raise Rejected(
-            f"A window of {stall.window} calls never holds {stall.threshold} repeats.",
-            "Lower threshold or raise window.",
-        )
+        raise Rejected("small_window", window=stall.window, threshold=stall.threshold)
+    return stall
 
 
 @attrs.frozen
@@ -97,7 +93,7 @@ class ContinuityGuard:
     enabled: Annotated[bool, Key(BOOLEAN, "Keep the current pick while it is eligible.")] = False
     weight: Annotated[
         float,
-        Key(share(zero=False, one=True), "The least classifier confidence that moves a pick."),
+        Key(SHARE_ABOVE_ZERO, "The least classifier confidence that moves a pick."),
     ] = 0.6
 
 
@@ -121,11 +117,11 @@ class Budget:
     ] = Decimal(25)
     warn_at: Annotated[
         float,
-        Key(share(zero=False, one=True), "Warn at this share of what a thread may spend."),
+        Key(SHARE_ABOVE_ZERO, "Warn at this share of what a thread may spend."),
     ] = 0.8
     review_reserve: Annotated[
         float,
-        Key(share(zero=True, one=False), "The share that coder and planner may not touch."),
+        Key(SHARE_BELOW_ONE, "The share that coder and planner may not touch."),
     ] = 0.2
 
 
@@ -135,7 +131,7 @@ class WorkOverride:
 
     tier: Annotated[Tier | None, Key(_TIER, "The tier for this kind of work.")] = None
     effort: Annotated[
-        Effort | None, Key(keyword("an effort", Effort), "The reasoning effort for it.")
+        Effort | None, Key(keyword("effort", Effort), "The reasoning effort for it.")
     ] = None
 
 
@@ -145,7 +141,7 @@ class WorkRouting:
 
     profile: Annotated[
         Profile,
-        Key(keyword("a profile", Profile), "Start the coder at mid and escalate, or at high."),
+        Key(keyword("profile", Profile), "Start the coder at mid and escalate, or at high."),
     ] = "cascade"
     kinds: Annotated[
         Mapping[WorkKind, WorkOverride],
@@ -176,7 +172,7 @@ class Config:
     model_role_tiers: Annotated[
         Mapping[str, Tier | Literal["skip"]],
         Key(
-            mapping_of(ROLE, keyword("a tier or skip", Tier, "skip"), "slow: high"),
+            mapping_of(ROLE, keyword("tier_or_skip", Tier, "skip"), "slow: high"),
             "The tier picked for an omp role, or skip to leave the role alone.",
         ),
     ] = _NO_ENTRIES
@@ -235,12 +231,12 @@ class Config:
     ] = True
     when_plans_run_out: Annotated[
         WhenPlansRunOut,
-        Key(keyword("pay or wait", WhenPlansRunOut), "Go on with metered models, or wait."),
+        Key(keyword("pay_or_wait", WhenPlansRunOut), "Go on with metered models, or wait."),
     ] = "pay"
 
     quality_preference: Annotated[
         QualityPreference,
-        Key(keyword("a preference", QualityPreference), "What the ranking favours."),
+        Key(keyword("preference", QualityPreference), "What the ranking favours."),
     ] = "balanced"
     concurrency_ceiling_by_provider: Annotated[
         Mapping[str, int],
@@ -264,7 +260,7 @@ class Config:
     stall_escalation: Annotated[
         StallEscalation,
         Key(
-            checked(record(StallEscalation, "enabled: true"), _can_fire),
+            record(StallEscalation, "enabled: true", _can_fire),
             "Move to a stronger model when an agent repeats itself.",
         ),
     ] = StallEscalation()
@@ -279,5 +275,5 @@ class Config:
     output_filter: Annotated[bool, Key(BOOLEAN, "Trim a subagent's long command output.")] = True
     language: Annotated[
         Language | None,
-        Key(keyword("a language", Language), "The language of reports; unset follows the locale."),
+        Key(keyword("language", Language), "The language of reports; unset follows the locale."),
     ] = None

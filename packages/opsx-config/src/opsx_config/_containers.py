@@ -5,30 +5,29 @@ below. Only a literal `[]` or `{}` does that.
 """
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from types import MappingProxyType
 from typing import Any, TypeVar
 
-import attrs
-
-from ._diagnostic import Rejected, quoted
+from ._diagnostic import Phrase, Rejected, quoted
 from ._form import Form, Place, Schema, Unset, mismatch
 from ._nodes import Empty, Entries, Items, Node, Scalar
-from ._slips import failed_entry, suggestion
+from ._typos import failed_entry, suggestion
 
 T = TypeVar("T")
 
 
-def list_of(item: Form[T], *, if_empty: tuple[str, str] | None = None) -> Form[tuple[T, ...]]:
+def list_of(item: Form[T], *, if_empty: str | None = None) -> Form[tuple[T, ...]]:
     """A list without repeats. A lone value is a list of one.
 
-    `if_empty` is the message and the fix for a list that may not be empty.
+    `if_empty` is the code of the problem, for a list that may not be empty.
     """
 
     def read(node: Node, place: Place) -> tuple[T, ...]:
         if not isinstance(node, Items):
             return (item.read(node, place),)
         if if_empty and not node.items:
-            raise Rejected(*if_empty)
+            raise Rejected(if_empty)
         values = [
             value
             for index, child in enumerate(node.items)
@@ -47,19 +46,19 @@ def read_entries(
 ) -> dict[str, T]:
     """A mapping's usable values under their canonical names. Of two with one name, the last."""
     if not isinstance(node, Entries):
-        slip = failed_entry(node.text) if isinstance(node, Scalar) else None
-        raise slip or mismatch(node, "a mapping", f'Write entries such as "{example}".')
+        typo = failed_entry(node.text) if isinstance(node, Scalar) else None
+        raise typo or mismatch(node, Phrase("mapping"), Phrase("write_entries", example=example))
     values: dict[str, T] = {}
     lines: dict[str, int] = {}
     for key, child in node.entries:
         here = place.child(key.text) if isinstance(key, Scalar) else place
         if isinstance(key, Empty):
-            here.report(Rejected("An entry has no key.", "Name it or remove it."), key.line)
+            here.report(Rejected("no_key"), key.line)
         for canonical in name.salvage(key, here):
             for value in form_of(canonical).salvage(child, here):
                 if canonical in values:
-                    message = f"{quoted(canonical)} is set again, so line {lines[canonical]}"
-                    here.report(Rejected(f"{message} is ignored.", "Keep one."), key.line)
+                    problem = Rejected("set_again", text=quoted(canonical), first=lines[canonical])
+                    here.report(problem, key.line)
                 values[canonical] = value
                 lines[canonical] = key.line
     if node.entries and not values:
@@ -72,28 +71,30 @@ def known_name(names: Mapping[str, str]) -> Form[str]:
 
     def read(node: Node, place: Place) -> str:
         if not isinstance(node, Scalar):
-            raise mismatch(node, "a key", 'Write "key: value".')
+            raise mismatch(node, Phrase("key"), Phrase("write_entry"))
         word = node.text.lower()
         if word in names:
             return names[word]
-        raise failed_entry(node.text) or Rejected("Unknown key.", _advice(word, names, place))
+        raise failed_entry(node.text) or Rejected("unknown_key", fix=_advice(word, names, place))
 
     return Form(read, {"enum": list(names)})
 
 
-def _advice(word: str, names: Mapping[str, str], place: Place) -> str:
+def _advice(word: str, names: Mapping[str, str], place: Place) -> Phrase:
     homes = place.homes.get(word, [])
     if homes == [""]:
-        return "It belongs at the top level, with no indent."
+        return Phrase("unindent")
     if homes:
-        return f"Indent it under {' or '.join(home for home in homes if home)}."
+        blocks: list[object] = [home for home in homes if home]
+        either = reduce(lambda one, other: Phrase("either", one=one, other=other), blocks)
+        return Phrase("indent", blocks=either)
     if "." in word and word.partition(".")[0] in names:
-        return "Write the part after the dot on a line of its own, indented."
+        return Phrase("split_at_dot")
     if close := suggestion(word, list(names)):
         return close
     if len(names) > 10:
-        return 'Remove it; "opsx config schema" lists the keys.'
-    return f"Use one of: {', '.join(names)}."
+        return Phrase("see_schema")
+    return Phrase("use_one_of", words=", ".join(names))
 
 
 def mapping_of(name: Form[str], value: Form[T], example: str) -> Form[Mapping[Any, T]]:
@@ -108,17 +109,6 @@ def mapping_of(name: Form[str], value: Form[T], example: str) -> Form[Mapping[An
     else:
         schema = {"type": "object", "additionalProperties": entry}
     return Form(read, schema, lambda values: {key: value.dump(values[key]) for key in values})
-
-
-def checked(form: Form[T], check: Callable[[T], None]) -> Form[T]:
-    """A form with a further rule, which raises `Rejected`."""
-
-    def read(node: Node, place: Place) -> T:
-        value = form.read(node, place)
-        check(value)
-        return value
-
-    return attrs.evolve(form, read=read)
 
 
 def closed_object(properties: Mapping[str, Schema]) -> Schema:

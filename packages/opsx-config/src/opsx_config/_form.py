@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import attrs
 
-from ._diagnostic import Diagnostic, Rejected, Severity, excerpt, quoted
+from ._diagnostic import Diagnostic, Phrase, Rejected, Severity, excerpt, quoted
 from ._nodes import Empty, Entries, Items, Node, Scalar, Unquoted
-from ._slips import lookalike, missing_quotes
+from ._typos import lookalike, missing_quotes
 
 T = TypeVar("T")
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
@@ -39,15 +39,7 @@ class Place:
         return attrs.evolve(self, key=f"{self.key}[{index}]")
 
     def report(self, problem: Rejected, line: int, severity: Severity = "error") -> None:
-        self.diagnostics.append(
-            Diagnostic(
-                self.path, problem.line or line, self.key, problem.message, problem.fix, severity
-            )
-        )
-
-
-def _unchanged(value: Any) -> Any:
-    return value
+        self.diagnostics.append(problem.at(line).diagnostic(self.path, self.key, severity))
 
 
 @attrs.frozen
@@ -56,7 +48,7 @@ class Form(Generic[T]):
 
     read: Callable[[Node, Place], T]
     schema: Schema
-    dump: Callable[[T], Json] = _unchanged
+    dump: Callable[[T], Json] = lambda value: cast(Json, value)
 
     def salvage(self, node: Node, place: Place) -> list[T]:
         """The value in a list of one, or an empty list once its problem is reported.
@@ -74,27 +66,27 @@ class Form(Generic[T]):
         return []
 
 
-def mismatch(node: Node, expected: str, fix: str) -> Rejected:
+def mismatch(node: Node, expected: Phrase, fix: Phrase) -> Rejected:
     """The problem with a node that is not what its key takes."""
     match node:
         case Unquoted(text=text):
             return missing_quotes(text)
         case Scalar(text=text):
-            found = quoted(text)
+            found: object = quoted(text)
         case Items():
-            found = "a list"
+            found = Phrase("list")
         case Entries():
-            found = "a mapping"
+            found = Phrase("mapping")
         case Empty():
-            found = "nothing"
-    return Rejected(f"Expected {expected}, found {found}.", fix)
+            found = Phrase("nothing")
+    return Rejected("mismatch", expected=expected, found=found, fix=fix)
 
 
-def text_of(node: Node, expected: str, fix: str) -> str:
+def text_of(node: Node, expected: Phrase, fix: Phrase) -> str:
     """The text of a single value, free of lookalike characters."""
     if not isinstance(node, Scalar):
         raise mismatch(node, expected, fix)
     text = node.text.strip()
-    if slip := lookalike(text):
-        raise slip
+    if typo := lookalike(text):
+        raise typo
     return text

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from ._config import Config
-from ._diagnostic import Rejected
+from ._diagnostic import Phrase, Rejected
 from ._form import Form, Place
 from ._nodes import Entries, Scalar
 from ._records import forms
@@ -31,12 +31,12 @@ def warn_of_legacy_keys(document: Entries, place: Place) -> None:
     }
     if not lines:
         return
-    steps = []
-    if agents := [name for name in lines if name in AGENT_NAMES]:
-        steps.append(f'Move {", ".join(agents)} under "agents:".')
-    if "role_tiers" in lines:
-        steps.append("Rename role_tiers to agent_tiers.")
-    problem = Rejected("Deprecated; a later release will stop reading this.", " ".join(steps))
+    agents = ", ".join(name for name in lines if name in AGENT_NAMES)
+    if not agents:
+        fix = Phrase("rename_tiers")
+    else:
+        fix = Phrase("move_and_rename" if "role_tiers" in lines else "move_agents", agents=agents)
+    problem = Rejected("deprecated", fix=fix)
     attrs.evolve(place, key=", ".join(lines)).report(problem, min(lines.values()), "warning")
 
 

@@ -51,8 +51,8 @@ def load(
             for name, value in _read_layer(text, place).items():
                 merged[name] = rules[name].combine(merged[name], value)
         except Rejected as problem:
-            message = f"The whole file is skipped. {problem.message}"
-            diagnostics.append(Diagnostic(path, problem.line, "", message, problem.fix))
+            skipped = Rejected("skipped", problem.line, problem=problem.message, fix=problem.fix)
+            diagnostics.append(skipped.diagnostic(path, key=""))
         else:
             diagnostics += sorted(place.diagnostics, key=lambda found: found.line or 0)
         files.append(path)
@@ -66,19 +66,14 @@ def _read_text(path: Path) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise Rejected(
-            f"It cannot be read: {error.strerror}.", "Make it a file that you may read."
-        ) from error
+        raise Rejected("unreadable_file", cause=error.strerror) from error
     if len(data) > MAX_BYTES:
-        raise Rejected(f"It is larger than {MAX_BYTES // 1024} KB.", "Shorten it.")
+        raise Rejected("large_file", size=MAX_BYTES // 1024)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise Rejected(
-            f"It is not UTF-8 text (byte 0x{error.object[error.start]:02X}).",
-            "Save it with the UTF-8 encoding.",
-            error.object.count(b"\n", 0, error.start) + 1,
-        ) from error
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Rejected("not_utf8", line, byte=f"{error.object[error.start]:02X}") from error
 
 
 def _read_layer(text: str, place: Place) -> dict[str, Any]:
@@ -92,7 +87,7 @@ def _read_layer(text: str, place: Place) -> dict[str, Any]:
     try:
         return modernise(read_keys(document, place, _FORMS | LEGACY_FORMS, "china: true"))
     except Rejected as problem:
-        raise Rejected(problem.message, problem.fix, document.line) from problem
+        raise problem.at(document.line) from None
     except Unset:
         return {}
 

@@ -1,7 +1,7 @@
 """Reads, writes and describes a record from the `Key` annotations on its fields."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -97,8 +97,8 @@ def partial_record(cls: type, example: str) -> Form[dict[str, Any]]:
     return Form(read, record_schema(cls), dump_record)
 
 
-def record(cls: type[T], example: str) -> Form[T]:
-    """A block of keys. Those that it leaves out take their defaults."""
+def record(cls: type[T], example: str, check: Callable[[T], T] = lambda value: value) -> Form[T]:
+    """A block of keys. Those that it leaves out take their defaults. `check` may reject it."""
     table = forms(cls)
 
     def read(node: Node, place: Place) -> T:
@@ -111,7 +111,7 @@ def record(cls: type[T], example: str) -> Form[T]:
             elif default is attrs.NOTHING and name not in values:
                 if len(place.diagnostics) > reported:
                     raise Unset
-                raise Rejected(f'"{name}" is missing.', f"Write {{{example}}}.")
-        return cls(**values)
+                raise Rejected("missing_key", name=name, example=example)
+        return check(cls(**values))
 
     return Form(read, record_schema(cls), dump_record)

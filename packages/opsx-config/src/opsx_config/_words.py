@@ -3,10 +3,10 @@
 import re
 from typing import Any, get_args
 
-from ._diagnostic import Rejected, printable, quoted
+from ._diagnostic import Phrase, Rejected, printable, quoted
 from ._form import Form, Place, mismatch, text_of
 from ._nodes import Node
-from ._slips import failed_entry, suggestion
+from ._typos import failed_entry, suggestion
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _AGENT_KEYWORDS = ("auto", "smol", "default", "slow")
@@ -15,7 +15,7 @@ _NAME_SCHEMA = {"type": "string", "minLength": 1}
 
 
 def _read_boolean(node: Node, place: Place) -> bool:
-    wanted = ("a boolean", "Use true or false.")
+    wanted = (Phrase("boolean"), Phrase("use_boolean"))
     text = text_of(node, *wanted).lower()
     if text not in _TRUTH:
         raise mismatch(node, *wanted)
@@ -23,66 +23,62 @@ def _read_boolean(node: Node, place: Place) -> bool:
 
 
 def keyword(noun: str, literal: object, *extra: str) -> Form[Any]:
-    """One of the words of a `Literal` type, in any letter case."""
+    """One of the words of a `Literal` type, in any letter case. `noun` is a phrase's code."""
     choices = [*get_args(literal), *extra]
-    fix = f"Use one of: {', '.join(choices)}."
+    fix = Phrase("use_one_of", words=", ".join(choices))
 
     def read(node: Node, place: Place) -> str:
-        text = text_of(node, noun, fix).lower()
+        text = text_of(node, Phrase(noun), fix).lower()
         if text not in choices:
-            raise mismatch(node, noun, suggestion(text, choices) or fix)
+            raise mismatch(node, Phrase(noun), suggestion(text, choices) or fix)
         return text
 
     return Form(read, {"type": "string", "enum": choices})
 
 
-def _name(node: Node, noun: str, example: str) -> str:
-    fix = f"Write one such as {example}."
-    text = text_of(node, noun, fix)
+def _name(node: Node, expected: Phrase, fix: Phrase) -> str:
+    text = text_of(node, expected, fix)
     if text.startswith("-"):
-        raise Rejected(f"{quoted(text)} starts with a dash.", 'Put a space after a list\'s "-".')
+        raise Rejected("leading_dash", text=quoted(text))
     if text.endswith((".", ",", ";")):
-        raise Rejected(f'{quoted(text)} ends with "{text[-1]}".', "Remove it.")
+        raise Rejected("trailing_mark", text=quoted(text), char=text[-1])
     if "#" in text:
-        raise Rejected(f'{quoted(text)} holds a "#".', "Put a space before a comment.")
+        raise Rejected("tight_comment", text=quoted(text))
     if re.search(r"[\s,;]", text):
-        raise mismatch(node, noun, "Give one name, without spaces; a list is written [a, b].")
+        raise mismatch(node, expected, Phrase("write_one_name"))
     if not text or not text.isprintable() or re.search("[\"']", text):
-        raise mismatch(node, noun, fix)
+        raise mismatch(node, expected, fix)
     return text
 
 
-def _plain_name(node: Node, noun: str, example: str) -> str:
-    text = _name(node, noun, example)
+def _plain_name(node: Node, expected: Phrase, fix: Phrase) -> str:
+    text = _name(node, expected, fix)
     if not _PLAIN_NAME.fullmatch(text) or not any(char.isalpha() for char in text):
-        raise failed_entry(text) or mismatch(node, noun, f"Write one such as {example}.")
+        raise failed_entry(text) or mismatch(node, expected, fix)
     return text
 
 
 def _read_provider(node: Node, place: Place) -> str:
-    return place.provider_id(_plain_name(node, "a provider name", "deepseek, with no model or *"))
+    return place.provider_id(_plain_name(node, Phrase("provider"), Phrase("write_provider")))
 
 
 def _read_role(node: Node, place: Place) -> str:
-    return _plain_name(node, "a model role", "smol").lower()
+    return _plain_name(node, Phrase("role"), Phrase("write_like", example="smol")).lower()
 
 
 def _read_model_id(node: Node, place: Place) -> str:
-    return _name(node, "a model id", "ark-code-latest")
+    return _name(node, Phrase("model_id"), Phrase("write_like", example="ark-code-latest"))
 
 
 def _read_pattern(node: Node, place: Place) -> str:
-    text = _name(node, "a model pattern", '"anthropic/claude-opus-*"')
+    text = _name(node, Phrase("pattern"), Phrase("bad_pattern_fix"))
     if place.check_pattern and (problem := place.check_pattern(text)):
-        raise Rejected(
-            f"{quoted(text)} is not a usable pattern: {printable(problem).rstrip('.')}.",
-            'Write one such as "anthropic/claude-opus-*".',
-        )
+        raise Rejected("bad_pattern", text=quoted(text), cause=printable(problem).rstrip("."))
     return text
 
 
 def _read_agent_model(node: Node, place: Place) -> str:
-    text = _name(node, "auto, a role or a model", "auto, slow or anthropic/claude-opus-4-6")
+    text = _name(node, Phrase("agent_model"), Phrase("write_agent_model"))
     word = text.lower().removeprefix("@")
     return word if word in _AGENT_KEYWORDS else text
 

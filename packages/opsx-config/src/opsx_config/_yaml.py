@@ -15,7 +15,7 @@ from strictyaml.ruamel.reader import ReaderError
 
 from ._diagnostic import Rejected, printable
 from ._nodes import Empty, Entries, Items, Node, Scalar, Unquoted
-from ._slips import failed_entry, missing_quotes
+from ._typos import failed_entry, missing_quotes
 
 MAX_VALUES = 2_000
 MAX_DEPTH = 20
@@ -23,10 +23,7 @@ MAX_DEPTH = 20
 _NULLS = {"", "~", "null"}
 _COMMENT = re.compile(r"(?:^|[ \t])#.*")
 _RESERVED_START = re.compile(r"(?:^|[ \[{,])([@`%*&!][^\s,\]}]*)")
-_FOREIGN_LINES = {
-    "<<<<<<< ": ("It holds a merge conflict.", "Resolve the conflict."),
-    "```": ("It holds a Markdown code fence.", "Remove the ``` lines."),
-}
+_FOREIGN_LINES = {"<<<<<<< ": "merge_conflict", "```": "code_fence"}
 
 
 def parse(text: str) -> Node:
@@ -35,29 +32,21 @@ def parse(text: str) -> Node:
     lines = [line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text)]
     text = "\n".join(lines)
     for number, line in enumerate(lines, start=1):
-        for start, (message, fix) in _FOREIGN_LINES.items():
+        for start, code in _FOREIGN_LINES.items():
             if line.startswith(start):
-                raise Rejected(message, fix, number)
+                raise Rejected(code, number)
     try:
         documents = list(_Builder(iter(BaseLoader(text).get_event, None)).documents())
     except ReaderError as error:
-        raise Rejected(
-            f"It holds the control character U+{error.character:04X}.",
-            "Remove it, and save the file as UTF-8.",
-            text.count("\n", 0, error.position) + 1,
-        ) from error
+        number = text.count("\n", 0, error.position) + 1
+        raise Rejected("control_character", number, point=f"{error.character:04X}") from error
     except MarkedYAMLError as error:
         raise _explain(error, lines) from error
     except (AssertionError, ValueError, OverflowError) as error:
         # The parser does not wrap these: an escape beyond Unicode, a malformed directive.
-        raise Rejected(
-            f"It is not valid YAML: {printable(str(error))}.",
-            "Check its % directives and backslash escapes.",
-        ) from error
+        raise Rejected("bad_escape", cause=printable(str(error))) from error
     if len(documents) > 1:
-        raise Rejected(
-            "It holds a second YAML document.", 'Remove the "---" above.', documents[1].line
-        )
+        raise Rejected("second_document", documents[1].line)
     return documents[0] if documents else Empty(1)
 
 
@@ -77,7 +66,7 @@ class _Builder:
     def _node(self, event: Any, depth: int, *, is_value: bool) -> Node:
         line = event.start_mark.line + 1
         if depth > MAX_DEPTH:
-            raise Rejected(f"It nests more than {MAX_DEPTH} levels deep.", "Flatten it.", line)
+            raise Rejected("too_deep", line, most=MAX_DEPTH)
         if isinstance(event, events.AliasEvent):
             node, size = self._anchors.get(event.anchor, (Unquoted(line, f"*{event.anchor}"), 0))
             self._count(size + is_value, line)
@@ -109,9 +98,7 @@ class _Builder:
     def _count(self, values: int, line: int) -> None:
         self._values += values
         if self._values > MAX_VALUES:
-            raise Rejected(
-                f"It holds more than {MAX_VALUES:,} values.", "Shorten its lists with globs.", line
-            )
+            raise Rejected("too_many_values", line, most=f"{MAX_VALUES:,}")
 
 
 def _rejoin_numbers(entries: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
@@ -129,7 +116,7 @@ def _rejoin_numbers(entries: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]
 
 
 def _explain(error: Any, lines: list[str]) -> Rejected:
-    """Find the slip behind a syntax error, which is often above the line where parsing stopped."""
+    """Find the typo behind a syntax error, which is often above the line where parsing stopped."""
     problem = str(error.problem)
     unfinished = "could not find expected" in problem or "end of stream" in problem
     unclosed = "flow" in str(error.context)
@@ -139,18 +126,15 @@ def _explain(error: Any, lines: list[str]) -> Rejected:
     code = [_COMMENT.sub("", line) for line in lines[: index + 1]]
     above = [number for number in range(index) if code[number].strip(" ")][-1:]
     for number in (index, *above):
-        if slip := failed_entry(code[number]):
-            return Rejected(slip.message, slip.fix, number + 1)
+        if typo := failed_entry(code[number]):
+            return typo.at(number + 1)
     if "\t" in code[index]:
-        return Rejected("YAML does not allow a tab here.", "Use spaces.", index + 1)
+        return Rejected("tab", index + 1)
     in_token = "cannot start any token" in problem or "alias" in str(error.context)
     if in_token and (found := _RESERVED_START.search(code[index])):
-        slip = missing_quotes(found[1])
-        return Rejected(slip.message, slip.fix, index + 1)
+        return missing_quotes(found[1]).at(index + 1)
     if unclosed:
-        fix = "Close the bracket that opens here, and put commas between its items."
-    elif "quoted scalar" in str(error.context):
-        fix = "Close the quote that opens here."
-    else:
-        fix = 'Check the indentation, the quotes and the ": " on this line and the one above.'
-    return Rejected(f"It is not valid YAML: {printable(problem)}.", fix, index + 1)
+        return Rejected("open_bracket", index + 1, cause=printable(problem))
+    if "quoted scalar" in str(error.context):
+        return Rejected("open_quote", index + 1, cause=printable(problem))
+    return Rejected("bad_syntax", index + 1, cause=printable(problem))

@@ -11,6 +11,7 @@ import click
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._sources import Sources
 from opsx_host.errors import UsageError, UserError
+from opsx_host.picking import diagnostic_text
 from opsx_render import Notice, plain
 from opsx_routing import EFFORTS, Effort
 
@@ -73,7 +74,8 @@ def submit(
     vendor = batch.providers(os.environ)[batch.provider_name(provider, model, os.environ)]
     available, _ = Sources([vendor.name]).available(console.paths)
     # A cap that cannot be read is not the cap that the user expects.
-    warnings = console.warn(map(str, available.settings.loaded.diagnostics))
+    diagnostics = available.settings.loaded.diagnostics
+    warnings = console.warn(diagnostic_text(console.voice, it) for it in diagnostics)
     choice = batch.choose(
         available, vendor.name, review=not prompts, model=model, effort=effort, price=price
     )

@@ -100,7 +100,8 @@ def open_picker(
     """Return a picker under a constraint's words, and what is wrong with its inputs."""
     available, notices = sources.available(console.paths)
     settings = console.settings = available.settings
-    problems: list[Notice | str] = [*notices, *map(str, settings.loaded.diagnostics)]
+    problems: list[Notice | str] = list(notices)
+    problems += (picking.diagnostic_text(console.voice, it) for it in settings.loaded.diagnostics)
     problems += filter(None, [settings.snapshot_problem])
     return picking.constrain(available, " ".join(words)) if words else Picker(available), problems
 

@@ -8,10 +8,10 @@ from opsx_host.install._agent_files import check_agents
 from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
 from opsx_host.ledger import check_ledger
-from opsx_host.picking import Picker, Settings, project_loosenings, sentinels
-from opsx_render import Check, Notice
+from opsx_host.picking import Picker, Settings, diagnostic_text, project_loosenings, sentinels
+from opsx_render import Check, Notice, Voice
 
-_TESTED = ("18.2.3", "18.3.4")
+_TESTED_OMP_VERSIONS = ("18.2.3", "18.3.4")
 
 
 def local_checks(settings: Settings, skills: Collection[str] | None) -> list[Check]:
@@ -27,14 +27,16 @@ def local_checks(settings: Settings, skills: Collection[str] | None) -> list[Che
 def check_omp(version: str) -> Check:
     """Check the host's version, as `omp --version` prints it."""
     found = re.search(r"(\d+\.\d+\.)\d+", version)
-    if found and any(tested.startswith(found[1]) for tested in _TESTED):
+    if found and any(tested.startswith(found[1]) for tested in _TESTED_OMP_VERSIONS):
         return Check("omp", "ok", Notice("doctor.omp", version=found[0]))
-    finding = Notice("doctor.omp_untested", version=version.strip(), tested=_TESTED)
-    return Check("omp", "warn", finding, Notice("doctor.omp_update", version=_TESTED[-1]))
+    finding = Notice("doctor.omp_untested", version=version.strip(), tested=_TESTED_OMP_VERSIONS)
+    return Check(
+        "omp", "warn", finding, Notice("doctor.omp_update", version=_TESTED_OMP_VERSIONS[-1])
+    )
 
 
 def check_plugin(settings: Settings, *, linked: bool) -> Check:
-    """Check that omp loads this very opsx."""
+    """Check that omp has the plugin linked, and that its files are this version's."""
     if linked and is_current(settings.paths):
         return Check("plugin", "ok", Notice("doctor.linked", path=settings.paths.plugin))
     finding = Notice("doctor.stale" if linked else "doctor.not_linked")
@@ -43,8 +45,9 @@ def check_plugin(settings: Settings, *, linked: bool) -> Check:
 
 def check_config(settings: Settings) -> Iterator[Check]:
     """Check `opsx.yml` and the stored scores."""
+    voice = Voice(settings.language)
     for diagnostic in settings.loaded.diagnostics:
-        finding = Notice("doctor.config", diagnostic=diagnostic)
+        finding = Notice("doctor.config", diagnostic=diagnostic_text(voice, diagnostic))
         ignored = diagnostic.severity == "error"
         yield Check("config", "fail" if ignored else "warn", finding, Notice("doctor.config_fix"))
     if not settings.loaded.diagnostics:

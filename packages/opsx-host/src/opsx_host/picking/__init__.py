@@ -2,6 +2,7 @@
 
 from opsx_host.picking._available import AvailableModels, Conditions
 from opsx_host.picking._constraints import constrain, failure, syntax_text
+from opsx_host.picking._diagnostics import diagnostic_text
 from opsx_host.picking._explanation import explain
 from opsx_host.picking._loosenings import project_loosenings
 from opsx_host.picking._options import Option, Pick
@@ -18,22 +19,23 @@ from opsx_host.picking._selection import (
     sentinels,
 )
 from opsx_host.picking._settings import Settings
-from opsx_host.picking._steering import Evidence, Steering
+from opsx_host.picking._steering import Setbacks, Steering
 
 __all__ = [
     "UNCONSTRAINED",
     "AvailableModels",
     "Conditions",
-    "Evidence",
     "HostAgent",
     "Option",
     "OutageFile",
     "Pick",
     "Picker",
     "Selection",
+    "Setbacks",
     "Settings",
     "Steering",
     "constrain",
+    "diagnostic_text",
     "explain",
     "failure",
     "floor_notice",

@@ -1,8 +1,8 @@
-"""Names the typing slips that YAML misreads or reports obscurely."""
+"""Recognises the typos that YAML misreads or reports obscurely."""
 
 import re
 
-from ._diagnostic import Rejected, quoted
+from ._diagnostic import Phrase, Rejected, quoted
 
 _FULL_WIDTH = re.compile("[\uff01-\uff5e、。【】]")
 _ASCII_TWINS = {"、": ",", "。": ".", "【": "[", "】": "]"}
@@ -19,39 +19,36 @@ def lookalike(text: str) -> Rejected | None:
     if found := _FULL_WIDTH.search(text):
         char = found[0]
         twin = _ASCII_TWINS.get(char) or chr(ord(char) - _FULL_WIDTH_OFFSET)
-        space = " and a space" if twin in ":," else ""
-        return Rejected(f'"{char}" is a full-width character.', f'Type "{twin}"{space} instead.')
+        code = "full_width_separator" if twin in ":," else "full_width"
+        return Rejected(code, char=char, twin=twin)
     if found := _CURLY_QUOTE.search(text):
-        return Rejected(f"{found[0]} is a curly quote.", 'Use straight quotes (").')
+        return Rejected("curly_quote", char=found[0])
     if found := _LONG_DASH.search(text):
-        return Rejected(f'"{found[0]}" is a typographic dash.', 'Type "-" instead.')
+        return Rejected("long_dash", char=found[0])
     if found := _ODD_SPACE.search(text):
-        kind = "a full-width" if found[0] == "\u3000" else "a non-breaking or invisible"
-        return Rejected(f"U+{ord(found[0]):04X} is {kind} space.", "Use ordinary spaces.")
+        code = "full_width_space" if found[0] == "\u3000" else "invisible_space"
+        return Rejected(code, point=f"{ord(found[0]):04X}")
     return None
 
 
 def failed_entry(text: str) -> Rejected | None:
     """Text that was meant as `key: value`."""
-    if slip := lookalike(text):
-        return slip
+    if typo := lookalike(text):
+        return typo
     if found := _TIGHT_COLON.match(text):
-        return Rejected(f"The colon after {quoted(found[1])} has no space after it.", "Add one.")
+        return Rejected("tight_colon", text=quoted(found[1]))
     if found := _EQUALS_SIGN.match(text):
-        return Rejected(f'{quoted(found[1])} is followed by "=".', 'Write "key: value".')
+        return Rejected("equals_sign", text=quoted(found[1]))
     return None
 
 
 def missing_quotes(text: str) -> Rejected:
-    return Rejected(
-        f'YAML gives an unquoted "{text[0]}" a meaning of its own.',
-        f"Put the value in quotes: {quoted(text)}.",
-    )
+    return Rejected("missing_quotes", char=text[0], text=quoted(text))
 
 
-def suggestion(word: str, choices: list[str]) -> str | None:
+def suggestion(word: str, choices: list[str]) -> Phrase | None:
     """The question to ask when `word` is probably a misspelt choice."""
     import difflib  # Only a file with a mistake pays for the import.
 
     close = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.7)
-    return f'Did you mean "{close[0]}"?' if close else None
+    return Phrase("did_you_mean", word=close[0]) if close else None
