@@ -11,8 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from opsx_host.session.events import Event
-from opsx_host.wire._codec import PROTOCOL, _tag
+from opsx_host.wire._codec import PROTOCOL
 from opsx_host.wire._loop import serve
+from opsx_host.wire._tags import TAGS
 
 STORED = json.loads((Path(__file__).parent / "fixtures" / "memory-0.1.json").read_text())
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8)
@@ -24,10 +25,10 @@ JSON = st.recursive(
 # An `open` with arbitrary paths would put a ledger anywhere.
 EVENTS = st.one_of(
     st.fixed_dictionaries(
-        {"type": st.just(_tag(kind))}, optional=dict.fromkeys(attrs.fields_dict(kind), JSON)
+        {"type": st.just(TAGS[kind])}, optional=dict.fromkeys(attrs.fields_dict(kind), JSON)
     )
     for kind in get_args(Event)
-    if _tag(kind) != "open"
+    if TAGS[kind] != "open"
 )
 seeded = settings(
     derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]

@@ -1,7 +1,6 @@
 """Events from JSON, and effects to JSON."""
 
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable, Mapping
@@ -13,6 +12,7 @@ import cattrs
 from opsx_catalog import HostModel, UsageReport, read_models, read_usage
 from opsx_host.session.effects import Effect
 from opsx_host.session.events import Event, Use
+from opsx_host.wire._tags import TAGS
 
 #: Changes whenever an installed bridge could no longer talk to this sidecar.
 PROTOCOL = 2
@@ -30,18 +30,14 @@ class WireError(ValueError):
 
 @attrs.frozen
 class Envelope:
-    """One request."""
+    """One request: an event, its session, and the number under which the reply goes back."""
 
     id: int
     session: str
     event: Event
 
 
-def _tag(kind: type) -> str:
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", kind.__name__).lower()
-
-
-_EVENTS: Mapping[str, type[Event]] = {_tag(kind): kind for kind in get_args(Event)}
+_EVENTS: Mapping[str, type[Event]] = {TAGS[kind]: kind for kind in get_args(Event)}
 
 _converter = cattrs.Converter()
 _converter.register_structure_hook_func(lambda kind: kind is object, lambda value, _: value)
@@ -60,7 +56,7 @@ def _read_uses(listed: list[object], _: object) -> tuple[Use, ...]:
 def _read_use(data: Any) -> Use | None:
     """Read what can be read. A use with no readable figure counts as one that reported none."""
     try:
-        fields = {name: value for name, value in data.items() if _is_sound(name, value)}
+        fields = {name: value for name, value in data.items() if _is_valid(name, value)}
         unknown = {"at": time.time(), "provider": "unknown", "model": "unknown"}
         return _converter.structure(unknown | fields, Use)
     except Exception as error:
@@ -68,7 +64,7 @@ def _read_use(data: Any) -> Use | None:
         return None
 
 
-def _is_sound(name: str, value: object) -> bool:
+def _is_valid(name: str, value: object) -> bool:
     if name in ("input", "output", "cache_read", "cache_write", "usd"):
         return isinstance(value, int | float) and 0 <= value < _LARGEST_FIGURE
     if name == "source":
@@ -77,14 +73,10 @@ def _is_sound(name: str, value: object) -> bool:
 
 
 _converter.register_structure_hook_func(lambda kind: kind == tuple[Use, ...], _read_uses)
-# The readers that every session needs are made while omp is still starting.
-for _first in ("facts", "open", "start", "launched", "prompt", "request", "used", "response"):
-    _converter.get_structure_hook(_EVENTS[_first])
-_converter.get_structure_hook(Use)
 
 
 def hello() -> bytes:
-    """Give the handshake."""
+    """Write the first line, which tells the bridge this sidecar's protocol."""
     return _line({"id": 0, "protocol": PROTOCOL})
 
 
@@ -102,7 +94,7 @@ def decode(line: bytes) -> Envelope:
 
 def encode(id: int, effects: Iterable[Effect]) -> bytes:
     """Write one reply."""
-    tagged = [{"type": _tag(type(effect)), **attrs.asdict(effect)} for effect in effects]
+    tagged = [{"type": TAGS[type(effect)], **attrs.asdict(effect)} for effect in effects]
     return _line({"id": id, "effects": tagged})
 
 
