@@ -1,13 +1,13 @@
-// What may still be spent when the sidecar gives no ruling: each thread's last allowance.
+// What may still be spent when the sidecar does not answer: each thread's last allowance.
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { lastEntry } from "./history";
 import { isWithin, type Spend, tokensOf } from "./meter";
-import type { Effect, Use } from "./protocol";
+import type { EffectOf, Use } from "./protocol";
+import { lastEntry } from "./transcript";
 
 const HALTED_ENTRY = "opsx-halted";
 
-type Allow = Extract<Effect, { type: "allow" }>;
+type Allow = EffectOf<"allow">;
 /** The main session's name is null. */
 type Agent = string | null;
 

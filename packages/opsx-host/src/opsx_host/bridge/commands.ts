@@ -5,9 +5,10 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
 } from "@oh-my-pi/pi-coding-agent";
-import { notify, tell } from "./effects";
+import { tell } from "./effects";
 import { agentsOf, nameOf, rowsOf } from "./facts";
-import { find } from "./protocol";
+import { notify } from "./notices";
+import { type EventOf, find } from "./protocol";
 import type { Thread } from "./thread";
 
 export function registerCommands(
@@ -41,7 +42,7 @@ async function run(
 ): Promise<void> {
   const { adapter } = thread;
   await thread.refreshUsage();
-  const command = {
+  const command: EventOf<"command"> = {
     type: "command",
     name,
     text,
@@ -49,13 +50,13 @@ async function run(
     agents: await agentsOf(adapter, ctx),
     skills: adapter.skills(ctx),
   };
-  const effects = await thread.send(command, { briefed: true });
+  const effects = await thread.send(command, { withFacts: true });
   if (!effects) return notify(ctx, thread.downNotice, "warning");
   const wanted = find(effects, "fetch")?.what;
   if (!wanted) return;
   if (wanted === "usage") await thread.refreshUsage(true);
   if (wanted === "session" && (await ctx.newSession()).cancelled) return;
   const catalogue = wanted === "catalogue" ? rowsOf(ctx.modelRegistry.getAll()) : null;
-  const again = await thread.send({ ...command, fetched: true, catalogue }, { briefed: true });
+  const again = await thread.send({ ...command, fetched: true, catalogue }, { withFacts: true });
   tell(thread.pi, again, { triggerTurn: false });
 }

@@ -1,24 +1,11 @@
 // Turns the sidecar's effects into host calls.
 
-import type { ExtensionAPI, ExtensionContext, SessionManager } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, SessionManager } from "@oh-my-pi/pi-coding-agent";
 import { nameOf } from "./facts";
-import { MEMORY_ENTRY, TERMS_ENTRY } from "./history";
-import type { Overrides } from "./overrides";
-import type { Effect, Level } from "./protocol";
-
-export interface Target {
-  pi: ExtensionAPI;
-  ctx: ExtensionContext;
-  overrides: Overrides;
-  /** The main session's context: a subagent has no screen of its own. */
-  screen: ExtensionContext;
-}
-
-export function notify(screen: ExtensionContext, text: string, level: Level): void {
-  if (screen.mode === "tui" || screen.mode === "rpc") screen.ui.notify(text, level);
-  else if (screen.mode === "print" && level === "info") process.stdout.write(`${text}\n`);
-  else process.stderr.write(`${text}\n`);
-}
+import { notify } from "./notices";
+import type { Effect, Event } from "./protocol";
+import type { Thread } from "./thread";
+import { MEMORY_ENTRY, TERMS_ENTRY } from "./transcript";
 
 /** What the effects tell the model, as one message. */
 export function messageOf(effects: Effect[] | undefined, lead?: string) {
@@ -36,15 +23,18 @@ export function tell(
   if (message) pi.sendMessage(message, options);
 }
 
-export async function apply(effect: Effect, target: Target): Promise<void> {
-  const { pi, ctx, overrides, screen } = target;
+/** Carry out one effect of `event`. Those not listed here are read by the hook that sent it. */
+export async function apply(effect: Effect, thread: Thread, event: Event): Promise<void> {
+  const { pi, ctx, overrides } = thread;
+  // A subagent has no screen of its own.
+  const screen = thread.root.ctx;
   switch (effect.type) {
     case "notify":
       return notify(screen, effect.text, effect.level);
     case "log":
       // Nothing waits for the log file, so it is written when omp next pauses.
       setImmediate(() => pi.logger.info(effect.text));
-      if (screen.mode !== "tui") process.stderr.write(`${effect.text}\n`);
+      if (printsLog(thread, event)) process.stderr.write(`${effect.text}\n`);
       return;
     case "show_widget":
       return screen.ui.setWidget(effect.key, effect.lines.length ? effect.lines : undefined);
@@ -78,6 +68,16 @@ export async function apply(effect: Effect, target: Target): Promise<void> {
         effect.state,
       );
   }
+}
+
+/** Whether a line of the log also goes to stderr. */
+function printsLog(thread: Thread, event: Event): boolean {
+  const { mode } = thread.root.ctx;
+  // In the TUI, stderr lands in the editor.
+  if (mode === "tui") return false;
+  // `omp -p` starts a session for every prompt, and would list every role each time.
+  const selectingRoles = thread.isMain && event.type === "start";
+  return mode === "rpc" || !selectingRoles;
 }
 
 type Effort = Parameters<ExtensionAPI["setThinkingLevel"]>[0];

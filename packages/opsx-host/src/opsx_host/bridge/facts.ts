@@ -3,8 +3,9 @@
 
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter, Model } from "./adapter";
+import type { HostAgent } from "./protocol";
 
-export function only<T extends object>(source: T | undefined, ...keys: (keyof T)[]) {
+function only<T extends object>(source: T | undefined, ...keys: (keyof T)[]) {
   return source && Object.fromEntries(keys.map((key) => [key, source[key]]));
 }
 
@@ -62,7 +63,10 @@ export function symbolsOf(ctx: ExtensionContext): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, ctx.ui.theme.symbol(`status.${name}`)]));
 }
 
-export async function agentsOf(adapter: Adapter, ctx: ExtensionContext): Promise<object[] | null> {
+export async function agentsOf(
+  adapter: Adapter,
+  ctx: ExtensionContext,
+): Promise<HostAgent[] | null> {
   try {
     const { agents } = await adapter.host.discoverAgents(ctx.cwd);
     return agents.map(({ name, source, model, tools }) => ({

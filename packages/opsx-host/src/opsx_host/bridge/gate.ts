@@ -1,9 +1,9 @@
-// Asks the sidecar whether a model call may leave, and rules by the last allowance if it cannot say.
+// Asks the sidecar whether a model call may leave, and goes by the last allowance if it is down.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage } from "@oh-my-pi/pi-ai";
-import { notify } from "./effects";
 import { nameOf } from "./facts";
+import { notify } from "./notices";
 import { type Event, find } from "./protocol";
 import type { Thread } from "./thread";
 
@@ -24,7 +24,7 @@ export async function admitsTurn(thread: Thread, signal?: AbortSignal): Promise<
     allowances.setHalted(thread.agent, true);
     return false;
   }
-  if (allow && !thread.hasUnbookedUses) {
+  if (allow && !thread.uses.anyUnbooked) {
     allowances.setHalted(thread.agent, false);
     thread.allowance = allowances.grant(allow, model);
     thread.toldOfHalt = false;
@@ -32,7 +32,7 @@ export async function admitsTurn(thread: Thread, signal?: AbortSignal): Promise<
   }
   if (isCovered(thread, model)) return true;
   // omp asks a halted subagent again, several times.
-  if (!thread.toldOfHalt || thread === thread.root)
+  if (!thread.toldOfHalt || thread.isMain)
     notify(thread.root.ctx, thread.install.words.halted, "warning");
   thread.toldOfHalt = true;
   return false;
@@ -42,12 +42,12 @@ export async function admitsTurn(thread: Thread, signal?: AbortSignal): Promise<
 export async function admitsSideCall(thread: Thread, model: string | null): Promise<boolean> {
   const effects = await ask(thread, { type: "side_request", model });
   if (find(effects, "halt")) return false;
-  return Boolean(find(effects, "allow") && !thread.hasUnbookedUses) || isCovered(thread, model);
+  return Boolean(find(effects, "allow") && !thread.uses.anyUnbooked) || isCovered(thread, model);
 }
 
 /** Hold a turn that a plan has refused, and say whether to send it again. */
 export async function retriesTurn(thread: Thread, error: AssistantMessage, signal?: AbortSignal) {
-  await thread.report(error);
+  await thread.responses.report(error);
   const model = `${error.provider}/${error.model}`;
   const effects = await askUntilSettled(thread, () => ({ type: "recheck", model }), signal);
   // A request that is sent after an interrupt ends as interrupted, which is what omp expects.
@@ -73,7 +73,7 @@ async function askUntilSettled(thread: Thread, event: () => Event, signal?: Abor
 
 function ask(thread: Thread, event: Event) {
   return thread
-    .send(event, { briefed: thread.briefing.hasNews })
+    .send(event, { withFacts: thread.facts.hasNewUsage })
     .catch((error) => void thread.log(error));
 }
 

@@ -14,10 +14,10 @@ export type OnThread = <E, R>(
 
 export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   const gated = on(gate);
-  let guarded = false;
-  function guard(thread: Thread): void {
-    if (guarded) return;
-    guarded = true;
+  let gateInstalled = false;
+  function installGate(thread: Thread): void {
+    if (gateInstalled) return;
+    gateInstalled = true;
     thread.watchCalls();
     const hook = (signal?: AbortSignal) => gated({ signal }, thread.ctx);
     if (!thread.adapter.beforeEachRequest(thread.ctx, hook))
@@ -26,7 +26,7 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
   pi.on(
     "session_start",
     on(async (_event, thread) => {
-      guard(thread);
+      installGate(thread);
       thread.started = true;
       await thread.begin("start");
     }),
@@ -35,17 +35,16 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     "session_switch",
     on((event, thread) => thread.begin(event.reason)),
   );
-  const hold = on(async (_event: unknown, thread) => void thread.history.hold(thread.ctx));
-  pi.on("session_before_branch", hold);
-  pi.on("session_before_tree", hold);
-  pi.on(
-    "session_branch",
-    on(async (_event, thread) => thread.history.rewound(thread.ctx)),
+  const beforeRewind = on(async (_event: unknown, thread) =>
+    thread.transcript.beforeRewind(thread.ctx),
   );
-  pi.on(
-    "session_tree",
-    on(async (_event, thread) => thread.history.rewound(thread.ctx)),
+  pi.on("session_before_branch", beforeRewind);
+  pi.on("session_before_tree", beforeRewind);
+  const afterRewind = on(async (_event: unknown, thread) =>
+    thread.transcript.afterRewind(thread.ctx),
   );
+  pi.on("session_branch", afterRewind);
+  pi.on("session_tree", afterRewind);
   pi.on(
     "session_shutdown",
     on((_event, thread) => thread.end()),
@@ -54,22 +53,25 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     "before_agent_start",
     on(async (event, thread) => {
       // A `/tan` agent has no `session_start`.
-      guard(thread);
-      thread.frame.current = true;
-      const isMain = thread === thread.root;
+      installGate(thread);
+      thread.systemPrompt.current = true;
+      const { isMain } = thread;
       // A login or a reset may have come while the session was idle.
-      const stale = isMain && thread.frame.used;
+      const stale = isMain && thread.systemPrompt.used;
       if (stale) await thread.refreshUsage();
       const effects = await thread.send(
         {
           type: "prompt",
           text: isMain ? event.prompt : "",
           plan_mode: thread.adapter.inPlanMode(thread.ctx),
-          forgot: isMain && thread.history.wasCut(thread.ctx),
+          forgot: isMain && thread.transcript.wasCut(thread.ctx),
         },
-        { briefed: stale },
+        { withFacts: stale },
       );
-      const { system, hoisted } = thread.frame.apply(event.systemPrompt, find(effects, "instruct"));
+      const { system, hoisted } = thread.systemPrompt.apply(
+        event.systemPrompt,
+        find(effects, "instruct"),
+      );
       return { systemPrompt: system, message: messageOf(effects, hoisted) };
     }),
   );
@@ -88,18 +90,18 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     "message_end",
     on(async ({ message }, thread) => {
       if (message.role === "assistant" && message.stopReason !== "aborted")
-        await thread.report(message);
+        await thread.responses.report(message);
     }),
   );
   pi.on(
     "agent_end",
     on(async (event, thread) => {
-      thread.frame.current = false;
+      thread.systemPrompt.current = false;
       if (event.willContinue) return;
       // Only the quota widget needs fresh facts now.
       const watched = thread.root.ctx.hasUI;
       if (watched) void thread.refreshUsage();
-      await thread.send({ type: "idle", watched }, { briefed: watched && thread === thread.root });
+      await thread.send({ type: "idle", watched }, { withFacts: watched && thread.isMain });
     }),
   );
 }
@@ -107,19 +109,20 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
 async function gate({ signal }: { signal?: AbortSignal }, thread: Thread): Promise<void> {
   const { adapter, ctx } = thread;
   // Nothing that goes wrong with the prompt may let a request past the gate.
-  if (!thread.frame.current) await reframe(thread).catch((error) => thread.log(error));
+  if (!thread.systemPrompt.current)
+    await restoreInstructions(thread).catch((error) => thread.log(error));
   if (!(await admitsTurn(thread, signal))) adapter.abort(ctx, thread.started);
-  thread.root.lull();
+  thread.root.scheduleRedraw();
 }
 
 /** A run that a message or a background result begins has no `before_agent_start`. */
-async function reframe(thread: Thread): Promise<void> {
-  const { frame } = thread;
-  frame.current = true;
+async function restoreInstructions(thread: Thread): Promise<void> {
+  const { systemPrompt } = thread;
+  systemPrompt.current = true;
   // A revived subagent is a new session, whose transcript holds all that it was told.
-  const revived = thread !== thread.root && !frame.used;
+  const revived = !thread.isMain && !systemPrompt.used;
   const effects = revived ? await thread.send({ type: "prompt" }) : undefined;
   thread.adapter.reviseSystem(thread.ctx, (system) =>
-    frame.mend(system, find(effects, "instruct")),
+    systemPrompt.reapply(system, find(effects, "instruct")),
   );
 }

@@ -2,10 +2,9 @@
 
 import { randomUUID } from "node:crypto";
 import type { AssistantMessage } from "@oh-my-pi/pi-ai";
-import type { Source } from "./adapter/calls";
-import type { Effect, Use } from "./protocol";
+import type { EffectOf, Source, Use } from "./protocol";
 
-type Quiet = Extract<Effect, { type: "quiet" }>;
+type Quiet = EffectOf<"quiet">;
 
 /** Money at list price, and the tokens that a cap counts. */
 export interface Spend {
@@ -47,12 +46,13 @@ export class Meter {
     this.outbox = this.outbox.filter((use) => !booked.has(use.id));
   }
 
-  /** A request is leaving, with or without the sidecar's leave to keep quiet about its answer. */
+  /** A request is leaving. `quiet` is how much its answer may cost before a warning is due. */
   expect(quiet: Quiet | undefined): void {
     this.#quiet = quiet;
     this.#sinceRequest = undefined;
   }
 
+  /** Whether the answer cost so little that the sidecar need not hear of plain tool results. */
   get quiet(): boolean {
     const [limit, spend] = [this.#quiet, this.#sinceRequest];
     return Boolean(limit && spend && isWithin(spend, limit));
@@ -64,6 +64,6 @@ export function tokensOf(use: Use): number {
 }
 
 export function isWithin(spend: Spend, limit: { usd: number | null; tokens: number | null }) {
-  // A hair under, because omp's dollars are floating point.
+  // Slightly under the limit, because omp's dollars are floating point.
   return spend.usd < (limit.usd ?? Infinity) - 1e-6 && spend.tokens < (limit.tokens ?? Infinity);
 }

@@ -2,8 +2,12 @@
 // worked out only when it asks, so a long transcript costs a turn nothing.
 
 import { createHash } from "node:crypto";
+import type { Prefix } from "./protocol";
 
 type Payload = Record<string, unknown>;
+
+/** Works out the hashes of two successive requests. */
+export type HashPrefixes = () => { before: Prefix | null; after: Prefix | null };
 
 /** A hash that ignores the order of keys, and where the cache marks are. */
 export function digest(value: unknown): string {
@@ -86,7 +90,7 @@ export class Prefixes {
   }
 
   /** The two requests as they stand now, to be hashed later or never. */
-  hold(): () => object {
+  hold(): HashPrefixes {
     const [before, after] = [this.#before, this.#after];
     return () => ({
       before: before ? sections(before) : null,
@@ -108,7 +112,7 @@ function read(payload: unknown, previous: Request | undefined): Request | undefi
   return previous && { fields, items: [...previous.items, ...items], chained: true };
 }
 
-function sections({ fields, items, chained }: Request): object {
+function sections({ fields, items, chained }: Request): Prefix {
   const values = (names: string[]) => names.map((name) => fields[name]);
   const first = items.findIndex(({ role }) => role !== "system" && role !== "developer");
   const opening = first < 0 ? items : items.slice(0, first);

@@ -1,4 +1,5 @@
-// The messages that cross the sidecar's pipes. Their Python twins are in `opsx_host.session`.
+// The messages that cross the sidecar's pipes. `session/events.py` and `session/effects.py`
+// define and explain the same messages in Python, and a test compares the two.
 
 export const PROTOCOL = 2;
 
@@ -6,10 +7,10 @@ export interface Hello {
   protocol: number;
 }
 
-export interface Event {
-  type: string;
-  [field: string]: unknown;
-}
+export type Source = "turn" | "side" | "advisor" | "compaction";
+export type StartReason = "start" | "new" | "resume" | "fork" | "restart";
+export type Zone = "facts" | "decisions" | "verification" | "open-issues";
+export type Level = "info" | "warning" | "error";
 
 /** One use of a model. `item` is the work item under which a turn was allowed. */
 export interface Use {
@@ -24,12 +25,125 @@ export interface Use {
   long_lived: boolean;
   usd: number;
   account: string;
-  source: string;
+  source: Source;
   item: string | null;
 }
 
-export type Level = "info" | "warning" | "error";
+/** The part of omp's own settings that opsx has to respect. */
+export interface HostSetup {
+  role_ids: readonly string[];
+  roles: Record<string, string | null>;
+  foreign_roles: string[];
+  agent_pins: Record<string, unknown>;
+  chain_keys: string[];
+  request_limits: string[];
+  model_chosen: boolean;
+  effort_chosen: boolean;
+}
 
+/** An agent that omp knows. */
+export interface HostAgent {
+  name: string;
+  source: string;
+  models: string[];
+  tools: string[] | null;
+}
+
+/** One task of a `task` call. */
+export interface Assignment {
+  agent: string;
+  text: string;
+}
+
+/** Hashes of the sections of one request. */
+export interface Prefix {
+  model: string;
+  tools: string;
+  system: string;
+  messages: string[];
+  other: string;
+  chained: boolean;
+}
+
+/** What the bridge tells the sidecar. `terms` and `memory` are the sidecar's own data, unread. */
+export type Event =
+  | {
+      type: "open";
+      cwd: string;
+      agent_dir: string;
+      agent_db: string;
+      parent: string | null;
+      agent: string | null;
+      card: string;
+      terms: unknown;
+      tools: string[] | null;
+      memory: unknown;
+    }
+  | {
+      type: "facts";
+      models: object[] | null;
+      usage: object[];
+      usage_late: boolean;
+      oauth: string[];
+      same_keys: string[][];
+      symbols: Record<string, string>;
+      setup: HostSetup;
+      version: string;
+    }
+  | { type: "start"; reason: StartReason; has_history: boolean; model: string | null }
+  | { type: "launched"; skills: string[] | null }
+  | { type: "prompt"; text?: string; plan_mode?: boolean; forgot?: boolean }
+  | { type: "request"; model: string | null }
+  | { type: "side_request"; model: string | null }
+  | { type: "used"; uses: Use[] }
+  | { type: "prefixes"; before: Prefix | null; after: Prefix | null }
+  | {
+      type: "response";
+      model: string;
+      error?: string;
+      status?: number | null;
+      flags?: string[];
+      retry_after?: number | null;
+    }
+  | { type: "recheck"; model: string }
+  | { type: "delegation"; tasks: Assignment[]; context: string; agents: HostAgent[] }
+  | { type: "tool_call"; call: string; paths: string[]; command: string }
+  | {
+      type: "tool_result";
+      call: string;
+      tool: string;
+      arguments: string;
+      output: string;
+      failed: boolean;
+      text: string;
+      ended: string[];
+    }
+  | { type: "yielded"; call: string; data: unknown; sections: string[]; error: string | null }
+  | {
+      type: "note";
+      zone: Zone;
+      text: string;
+      supersedes?: string;
+      evidence?: string;
+      change?: string;
+    }
+  | { type: "lull" }
+  | { type: "idle"; watched: boolean }
+  | { type: "end" }
+  | {
+      type: "command";
+      name: string;
+      text: string;
+      model: string | null;
+      agents: HostAgent[] | null;
+      skills: string[] | null;
+      fetched?: boolean;
+      catalogue?: object[] | null;
+    }
+  | { type: "complete"; name: string; text: string }
+  | { type: "failed"; effect: Effect["type"]; during: Event["type"]; error: string };
+
+/** What the sidecar asks of the bridge. */
 export type Effect =
   | { type: "notify"; text: string; level: Level }
   | { type: "log"; text: string }
@@ -61,10 +175,13 @@ export type Effect =
   | { type: "fetch"; what: "usage" | "catalogue" | "session" | "prefixes" }
   | { type: "offer"; values: string[] };
 
+export type EventOf<T extends Event["type"]> = Extract<Event, { type: T }>;
+export type EffectOf<T extends Effect["type"]> = Extract<Effect, { type: T }>;
+
 /** The first effect of one type, for those that answer a hook instead of calling the host. */
 export function find<T extends Effect["type"]>(
   effects: Effect[] | undefined,
   type: T,
-): Extract<Effect, { type: T }> | undefined {
-  return effects?.find((effect): effect is Extract<Effect, { type: T }> => effect.type === type);
+): EffectOf<T> | undefined {
+  return effects?.find((effect): effect is EffectOf<T> => effect.type === type);
 }

@@ -4,7 +4,7 @@ import { type Effect, type Event, type Hello, PROTOCOL } from "./protocol";
 import { withoutSecrets } from "./secrets";
 
 // omp gives a handler 30 s, and blocks the tool if a `tool_call` handler overruns.
-const PATIENCE_MS = 10_000;
+const REPLY_TIMEOUT_MS = 10_000;
 const HELLO_ID = 0;
 
 interface Waiter {
@@ -82,7 +82,7 @@ export class Sidecar {
   }
 
   #inTime<T>(reply: Promise<T>): Promise<T> {
-    const timer = setTimeout(() => this.#fail("it stopped answering"), PATIENCE_MS);
+    const timer = setTimeout(() => this.#fail("it stopped answering"), REPLY_TIMEOUT_MS);
     return reply.finally(() => clearTimeout(timer));
   }
 

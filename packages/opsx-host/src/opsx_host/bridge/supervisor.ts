@@ -2,11 +2,11 @@
 
 import { Sidecar } from "./sidecar";
 
-const REST_MS = 30_000;
+const RETRY_DELAY_MS = 30_000;
 
 export class Supervisor {
   #sidecar: Sidecar;
-  #restUntil = 0;
+  #retryAt = 0;
   #warned = false;
   readonly #start: () => Sidecar;
 
@@ -17,10 +17,10 @@ export class Supervisor {
 
   /**
    * Run `work` against a live sidecar, and once more against a new one if that fails. After two
-   * failures it rests, so that a broken install does not slow every hook down.
+   * failures it waits, so that a broken install does not slow every hook down.
    */
   async run<T>(work: (sidecar: Sidecar) => Promise<T>, warn: () => void): Promise<T | undefined> {
-    for (let attempt = 0; attempt < 2 && Date.now() >= this.#restUntil; attempt++) {
+    for (let attempt = 0; attempt < 2 && Date.now() >= this.#retryAt; attempt++) {
       if (this.#sidecar.failure) {
         this.#report(warn);
         this.#sidecar = this.#start();
@@ -31,7 +31,7 @@ export class Supervisor {
       } catch (error) {
         if (!sidecar.failure) throw error;
         this.#report(warn);
-        if (attempt > 0) this.#restUntil = Date.now() + REST_MS;
+        if (attempt > 0) this.#retryAt = Date.now() + RETRY_DELAY_MS;
       }
     }
     return undefined;

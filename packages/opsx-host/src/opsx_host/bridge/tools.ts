@@ -10,7 +10,7 @@ import { tell } from "./effects";
 import { agentsOf } from "./facts";
 import type { OnThread } from "./hooks";
 import { digest } from "./prefix";
-import { type Effect, find } from "./protocol";
+import { type Effect, type Event, type EventOf, find } from "./protocol";
 import { masked } from "./secrets";
 import type { Thread } from "./thread";
 
@@ -25,7 +25,7 @@ interface TaskCall extends Task {
 }
 
 // Other commands, and the main session's other writes, are not worth a wait for the sidecar.
-const OUR_BUSINESS = /openspec|opsx/i;
+const MENTIONS_OPSX = /openspec|opsx/i;
 
 interface Details {
   results?: { id: string; aborted?: boolean }[];
@@ -69,7 +69,7 @@ export function registerTools(
     } as never,
     async execute(_id, params, _signal, _onUpdate, ctx) {
       const thread = threadOf(ctx);
-      const { change, ...entry } = params as { change?: string };
+      const { change, ...entry } = params as Omit<EventOf<"note">, "type">;
       const effects = await thread.send({ ...(await thread.masked(entry)), change, type: "note" });
       const reply = find(effects, "reply");
       if (!reply) throw new Error(find(effects, "block")?.reason ?? thread.downNotice);
@@ -82,11 +82,13 @@ async function beforeCall(event: ToolCallEvent, thread: Thread): Promise<Effect[
   const { toolName: tool, toolCallId: call } = event;
   if (tool === "task") return beforeDelegation(event.input as TaskCall, thread);
   const input = event.input as { command?: string; code?: string };
-  const script = `${(tool === "bash" ? input.command : tool === "eval" && input.code) || ""}`;
-  const command = OUR_BUSINESS.test(script) ? script : "";
+  let script = "";
+  if (tool === "bash") script = `${input.command || ""}`;
+  if (tool === "eval") script = `${input.code || ""}`;
+  const command = MENTIONS_OPSX.test(script) ? script : "";
   const paths = thread.adapter
     .writtenPaths(thread.ctx, tool, input)
-    .filter((path) => thread !== thread.root || OUR_BUSINESS.test(path));
+    .filter((path) => !thread.isMain || MENTIONS_OPSX.test(path));
   if (!command && !paths.length) return undefined;
   thread.announced.add(call);
   return thread.send({ type: "tool_call", call, paths, command });
@@ -101,8 +103,13 @@ async function beforeDelegation(input: TaskCall, thread: Thread): Promise<Effect
   const ours = tasks.filter((task) => install.agents.includes(task.agent));
   await thread.refreshUsage();
   const agents = ours.length < tasks.length ? await agentsOf(adapter, ctx) : null;
-  const event = { type: "delegation", tasks, context: input.context ?? "", agents: agents ?? [] };
-  const effects = await thread.send(event, { briefed: true }).catch((error) => thread.log(error));
+  const event: Event = {
+    type: "delegation",
+    tasks,
+    context: input.context ?? "",
+    agents: agents ?? [],
+  };
+  const effects = await thread.send(event, { withFacts: true }).catch((error) => thread.log(error));
   if (effects) return effects;
   return ours.length ? [{ type: "block", reason: install.words.refused }] : undefined;
 }
@@ -120,7 +127,7 @@ async function afterCall(event: ToolResultEvent, thread: Thread) {
     });
     return undefined;
   }
-  const filtered = tool === "bash" && thread !== thread.root;
+  const filtered = tool === "bash" && !thread.isMain;
   const awaited = thread.announced.delete(call) || tool === "task" || tool === "eval" || filtered;
   if (!awaited && thread.meter.quiet) return undefined;
   const text = event.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");

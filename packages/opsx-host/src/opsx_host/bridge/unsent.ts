@@ -11,11 +11,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { type Event, find, type Use } from "./protocol";
+import { type Event, find } from "./protocol";
 import type { Sidecar } from "./sidecar";
 
 /** A session's id, and an event of that session. */
-export type Letter = [string, Event];
+export type SessionEvent = [string, Event];
 
 const PROCESS = randomUUID();
 
@@ -26,10 +26,10 @@ export class Unsent {
     this.#folder = join(agentDir, "opsx", "unsent");
   }
 
-  keep(session: string, letters: Letter[]): void {
+  keep(session: string, events: SessionEvent[]): void {
     const path = this.#path(session);
     mkdirSync(this.#folder, { recursive: true });
-    writeFileSync(`${path}.new`, JSON.stringify(letters), { mode: 0o600 });
+    writeFileSync(`${path}.new`, JSON.stringify(events), { mode: 0o600 });
     renameSync(`${path}.new`, path);
   }
 
@@ -45,14 +45,15 @@ export class Unsent {
 
   async deliver(name: string, sidecar: Sidecar): Promise<void> {
     const path = join(this.#folder, name);
-    const letters: Letter[] = JSON.parse(readFileSync(path, "utf8"));
+    const events: SessionEvent[] = JSON.parse(readFileSync(path, "utf8"));
     let unbooked = 0;
-    for (const [session, event] of letters) {
+    for (const [session, event] of events) {
       const booked = find(await sidecar.send(session, event), "booked")?.ids ?? [];
-      const uses: Partial<Use>[] = Array.isArray(event.uses) ? event.uses : [];
+      // The file may have been damaged.
+      const uses = event.type === "used" && Array.isArray(event.uses) ? event.uses : [];
       unbooked += uses.filter((use) => use?.id && !booked.includes(use.id)).length;
     }
-    for (const session of new Set(letters.map(([id]) => id))) {
+    for (const session of new Set(events.map(([id]) => id))) {
       await sidecar.send(session, { type: "end" });
     }
     if (!unbooked) rmSync(path, { force: true });

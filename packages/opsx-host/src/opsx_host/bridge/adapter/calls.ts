@@ -7,9 +7,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Agent } from "@oh-my-pi/pi-agent-core";
 import type { AssistantMessage, AssistantMessageEventStream } from "@oh-my-pi/pi-ai";
 import type { AgentSession, ModelRegistry } from "@oh-my-pi/pi-coding-agent";
+import type { Source } from "../protocol";
 import { withRetries } from "./retries";
-
-export type Source = "turn" | "advisor" | "compaction" | "side";
 
 type Retrier = (error: AssistantMessage, signal?: AbortSignal) => Promise<boolean>;
 

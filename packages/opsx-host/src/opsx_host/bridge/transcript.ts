@@ -12,17 +12,17 @@ export function lastEntry(ctx: ExtensionContext, type: string): unknown {
   return last?.type === "custom" ? last.data : null;
 }
 
-export class History {
+export class Transcript {
   #memory: unknown = null;
   #cut: string | null | undefined;
 
   /** Call before the user goes back to an earlier message. */
-  hold(ctx: ExtensionContext): void {
+  beforeRewind(ctx: ExtensionContext): void {
     this.#memory = lastEntry(ctx, MEMORY_ENTRY);
   }
 
   /** Going back undoes no work on disk, so what the sidecar remembers comes along. */
-  rewound(ctx: ExtensionContext): void {
+  afterRewind(ctx: ExtensionContext): void {
     this.#cut = null;
     if (this.#memory)
       (ctx.sessionManager as SessionManager).appendCustomEntry(MEMORY_ENTRY, this.#memory);

@@ -1,15 +1,15 @@
-// Keeps the sidecar's picture of the host current: models, credentials, roles and quota.
+// Builds the `facts` event, which keeps the sidecar current on models, credentials, roles and quota.
 
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Adapter } from "./adapter";
 import { nameOf, rowsOf, sameKeys, symbolsOf, usageOf } from "./facts";
 import type { Overrides } from "./overrides";
-import type { Event } from "./protocol";
+import type { EventOf } from "./protocol";
 import type { Sidecar } from "./sidecar";
 
 const USAGE_WAIT_MS = 2_000;
 
-export class Briefing {
+export class FactUpdates {
   #usage: object[] = [];
   #usageText = "[]";
   #fetching: Promise<unknown> | undefined;
@@ -20,7 +20,7 @@ export class Briefing {
   constructor(
     private readonly adapter: Adapter,
     private readonly overrides: Overrides,
-    private readonly twins: string[][],
+    private readonly keyGroups: string[][],
   ) {}
 
   /**
@@ -28,14 +28,9 @@ export class Briefing {
    * endpoint that hangs holds omp up once.
    */
   async fetchUsage(ctx: ExtensionContext, fresh = false): Promise<void> {
-    const fetch = async () => {
-      if (fresh) await this.adapter.forgetUsage(ctx);
-      this.#usage = await usageOf(this.adapter, ctx);
-      this.#usageText = JSON.stringify(this.#usage);
-    };
     if (fresh || !this.#fetching) {
       const fetching: Promise<unknown> = Promise.race([
-        fetch()
+        this.#readUsage(ctx, fresh)
           .catch(() => {})
           .finally(() => {
             if (this.#fetching === fetching) this.#fetching = undefined;
@@ -50,12 +45,18 @@ export class Briefing {
     this.#late = this.#fetching === awaited;
   }
 
+  async #readUsage(ctx: ExtensionContext, fresh: boolean): Promise<void> {
+    if (fresh) await this.adapter.forgetUsage(ctx);
+    this.#usage = await usageOf(this.adapter, ctx);
+    this.#usageText = JSON.stringify(this.#usage);
+  }
+
   /** Whether a fetch has brought reports that the sidecar has not seen. */
-  get hasNews(): boolean {
+  get hasNewUsage(): boolean {
     return this.#usageText !== this.#sentUsage;
   }
 
-  async event(ctx: ExtensionContext, sidecar: Sidecar): Promise<Event> {
+  async event(ctx: ExtensionContext, sidecar: Sidecar): Promise<EventOf<"facts">> {
     const { adapter, overrides } = this;
     const settings = adapter.settings(ctx);
     const models = adapter.models(ctx);
@@ -86,7 +87,7 @@ export class Briefing {
         effort_chosen:
           hasFlag("--thinking") || adapter.setting(settings, "defaultThinkingLevel").configured(),
       },
-      same_keys: await sameKeys(ctx, this.twins),
+      same_keys: await sameKeys(ctx, this.keyGroups),
     };
   }
 }

@@ -1,14 +1,15 @@
-// Lays out a thread's system prompt the same way at every run, with or without a sidecar.
+// Adds opsx's instructions to a thread's system prompt. It does so the same way at every run, with
+// or without a sidecar, so that the provider's cache stays valid.
 
 import type { Adapter } from "./adapter";
-import type { Effect } from "./protocol";
+import type { EffectOf } from "./protocol";
 
-type Instruct = Extract<Effect, { type: "instruct" }>;
+type Instruct = EffectOf<"instruct">;
 
-export class Frame {
-  /** Whether the run under way has been laid out. */
+export class SystemPrompt {
+  /** Whether the prompt of the run under way has the instructions. */
   current = false;
-  /** Whether any run has been. */
+  /** Whether any run has begun. */
   used = false;
   #layout: Instruct | undefined;
 
@@ -18,14 +19,14 @@ export class Frame {
     this.#layout = undefined;
   }
 
-  /** Lay out a system prompt that omp may have rebuilt since the last run. */
-  mend(system: string[], instruct: Instruct | undefined): string[] {
+  /** Add the instructions again if omp has rebuilt the prompt since the last run. */
+  reapply(system: string[], instruct: Instruct | undefined): string[] {
     const last = (this.#layout ?? instruct)?.texts.at(-1);
     const intact = last && system.some((block) => block.includes(last));
     return intact ? system : (this.apply(system, instruct).system ?? system);
   }
 
-  /** `hoisted` is what left the system prompt, the first time that it does. */
+  /** `hoisted` is the per-dispatch text taken out of the prompt. Only the first run gets it. */
   apply(system: string[], instruct: Instruct | undefined): { system?: string[]; hoisted?: string } {
     const first = !this.#layout;
     this.used = true;
