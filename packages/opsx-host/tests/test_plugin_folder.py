@@ -50,6 +50,16 @@ def test_a_folder_from_an_older_version_is_rebuilt_once(paths, plugin):
     assert fresh[plugin / "agents" / "coder.md"] == (shipped("agents") / "coder.md").read_bytes()
 
 
+def test_installing_removes_the_start_up_cache_of_the_first_version(host, opsx):
+    cache = shipped("wire") / "__pycache__" / "kept.test.bin"
+    cache.parent.mkdir(exist_ok=True)
+    cache.write_bytes(b"")
+    fake_omp(host)
+
+    assert opsx("install").exit_code == 0
+    assert not cache.exists()
+
+
 def test_another_language_or_a_file_browsers_note_is_no_upgrade(paths, plugin):
     (plugin / ".DS_Store").write_text("")
 

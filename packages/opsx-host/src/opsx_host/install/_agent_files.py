@@ -14,7 +14,7 @@ from opsx_render.pack import clean
 
 Outcome = Literal["created", "updated", "unchanged", "conflict"]
 
-# A comment in the frontmatter, so that omp skips it and no model is charged for it.
+# A comment in the frontmatter, so that omp skips it and it costs no tokens.
 _MARKER = "# Managed by omp-opsx-addon"
 _MARKER_LINE = f"{_MARKER}, which overwrites edits. Delete this line to make the file yours.\n"
 _VERSION_FILE = ".addon-version"
@@ -31,7 +31,7 @@ def install_agents(cwd: Path) -> dict[str, Outcome]:
     outcomes = {}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, wanted in _copies().items():
+        for name, wanted in _marked_copies().items():
             outcomes[name] = _outcome(folder / name, wanted)
             if outcomes[name] in ("created", "updated"):
                 replace(folder / name, [wanted.encode()])
@@ -45,7 +45,7 @@ def refresh_agents(cwd: Path) -> list[str]:
     """Update the marked copies that differ, and name them. A read-only folder is skipped."""
     folder = agents_dir(cwd)
     updated = []
-    for name, wanted in _stale(cwd).items():
+    for name, wanted in _outdated_copies(cwd).items():
         with suppress(OSError):
             replace(folder / name, [wanted.encode()])
             updated.append(name)
@@ -57,25 +57,33 @@ def refresh_agents(cwd: Path) -> list[str]:
 
 def check_agents(cwd: Path) -> list[Check]:
     """Warn of marked copies that differ from the plugin's agents."""
-    if not (stale := tuple(_stale(cwd))):
+    stale = tuple(_outdated_copies(cwd))
+    if not stale:
         return []
     finding = Notice("doctor.agents_stale", names=stale)
     return [Check("agents", "warn", finding, Notice("doctor.agents_stale_fix"))]
 
 
-def _copies() -> dict[str, str]:
+def _marked_copies() -> dict[str, str]:
+    """Give the text of each of the plugin's agents with the marker added, by file name."""
     return {
         path.name: path.read_text("utf-8").replace("---\n", f"---\n{_MARKER_LINE}", 1)
         for path in sorted(shipped("agents").glob("*.md"))
     }
 
 
-def _stale(cwd: Path) -> dict[str, str]:
+def _outdated_copies(cwd: Path) -> dict[str, str]:
+    """Give the new text of each marked copy that differs, by file name."""
     folder = agents_dir(cwd)
-    return {n: text for n, text in _copies().items() if _outcome(folder / n, text) == "updated"}
+    return {
+        name: text
+        for name, text in _marked_copies().items()
+        if _outcome(folder / name, text) == "updated"
+    }
 
 
 def _outcome(path: Path, wanted: str) -> Outcome:
+    """Say what installing `wanted` at this path would do."""
     if not os.path.lexists(path):
         return "created"
     try:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator
 
 from opsx_host.install._agent_files import check_agents
+from opsx_host.install._ledger_check import check_ledger
 from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
-from opsx_host.ledger import check_ledger
 from opsx_host.picking import Picker, Settings, diagnostic_text, project_loosenings, sentinels
 from opsx_render import Check, Notice, Voice
 

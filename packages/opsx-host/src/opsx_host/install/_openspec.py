@@ -48,8 +48,10 @@ def _check_skills(cwd: Path, root: Path, loaded: Collection[str] | None) -> Chec
     settings = _global_settings()
     fix = Notice("doctor.skills_init", root=root)
     workflows = settings.get("workflows")
-    chosen = workflows if isinstance(workflows, list) else []
-    if settings.get("profile") == "custom" and any(_SKILLS[n] not in chosen for n in missing):
+    if not isinstance(workflows, list):
+        workflows = []
+    left_out = any(_SKILLS[name] not in workflows for name in missing)
+    if settings.get("profile") == "custom" and left_out:
         fix = Notice("doctor.skills_profile", then=fix)
     if settings.get("delivery") == "commands":
         fix = Notice("doctor.skills_delivery", then=fix)
@@ -57,6 +59,7 @@ def _check_skills(cwd: Path, root: Path, loaded: Collection[str] | None) -> Chec
 
 
 def _skills_on_disk(cwd: Path) -> set[str]:
+    """Name those of the two skills that are in a folder from which omp loads skills."""
     homes = [Paths.outside_omp(cwd, os.environ).agent_dir]
     for folder in (cwd, *cwd.parents):
         homes += [folder / tool for tool in _TOOL_FOLDERS]
@@ -67,6 +70,7 @@ def _skills_on_disk(cwd: Path) -> set[str]:
 
 
 def _global_settings() -> dict[str, object]:
+    """Read OpenSpec's own settings for this user. An unreadable file counts as empty."""
     folder = Path.home() / ".config"
     if sys.platform == "win32":
         folder = Path(os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming")
