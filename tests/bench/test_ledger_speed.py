@@ -1,6 +1,6 @@
 """The ledger at a million events: the cost of a call, of a report, and memory.
 
-Latency is wall time through `open_steady`, as in the sidecar. A report is the best of five, from
+Latency is wall time through `BufferedStore`, as in the sidecar. A report is the best of five, from
 opening the ledger to the finished text. Memory is the peak of a fresh process that records, checks
 budgets, reports and exports.
 """
@@ -16,7 +16,7 @@ from typing import get_args
 import pytest
 
 from harness.spending import fill, spending
-from opsx_host.ledger import Cost, Dimension, Scope, WorkItem, open_ledger, open_steady
+from opsx_host.ledger import BufferedStore, Cost, Dimension, Scope, WorkItem, open_ledger
 from opsx_host.paths import Paths
 from opsx_host.reports import cost_report
 from opsx_render import Voice
@@ -30,10 +30,10 @@ from pathlib import Path
 from opsx_host.ledger import *
 from opsx_host.paths import Paths
 paths, item = Paths(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
-steady = open_steady(paths, {}, print)
+buffered = BufferedStore(paths, {}, print)
 for _ in range(500):
-    steady.append([Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)])
-    steady.balance(item)
+    buffered.append([Cost(at=1.8e9, item=item, provider="p", model="m", billing="payg", value=1)])
+    buffered.balance(item)
 ledger = open_ledger(paths, {})
 for by in ("change", "model", "agent", "day"):
     cost_report(ledger, Scope(project="bench"), by)
@@ -68,7 +68,7 @@ def test_memory_is_flat_from_a_hundred_thousand_events_to_a_million(grown, capsy
 
 def test_recording_a_call_and_checking_the_budget_takes_10_ms(grown, capsys):
     troubles, times, item = [], [], WorkItem(PROJECT, "change-500")
-    with closing(open_steady(grown[0], ENV, troubles.append)) as store:
+    with closing(BufferedStore(grown[0], ENV, troubles.append)) as store:
         before = store.balance(item).spent.calls
         for thread in "abcd":
             store.reserve(item, thread, lambda _: 10**9)

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from harness.postgres import Postgres
 from opsx_host.cli import main
-from opsx_host.ledger import Cost, WorkItem, open_ledger, open_steady
+from opsx_host.ledger import BufferedStore, Cost, WorkItem, open_ledger
 from opsx_host.paths import Paths
 from opsx_render import Voice
 
@@ -33,11 +33,11 @@ class Machine:
         self.stores.append(open_ledger(self.paths, self.env))
         return self.stores[-1]
 
-    def steady(self):
+    def buffered(self):
         def note(notice):
             self.troubles.append(Voice().tell(notice))
 
-        self.stores.append(open_steady(self.paths, self.env, note))
+        self.stores.append(BufferedStore(self.paths, self.env, note))
         return self.stores[-1]
 
     def cost(self, value=100, **fields):
@@ -125,4 +125,4 @@ def shared(make_machine):
 def _patience_for_a_busy_machine(request, monkeypatch):
     """Only a test that is about waiting may take a slow call for an outage."""
     if not any(word in request.node.name for word in ("hangs", "locked")):
-        monkeypatch.setattr("opsx_host.ledger._steady.PATIENCE", 20)
+        monkeypatch.setattr("opsx_host.ledger._buffered.TIMEOUT", 20)

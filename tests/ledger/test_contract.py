@@ -30,7 +30,7 @@ from opsx_host.ledger import (
 )
 
 
-@pytest.fixture(params=["open", "steady"])
+@pytest.fixture(params=["open", "buffered"])
 def store(request, machine):
     yield getattr(machine, request.param)()
     assert machine.troubles == []

@@ -11,7 +11,7 @@ import pytest
 from opsx_host.ledger import Moved, Scope, Unreported, WorkItem
 from opsx_host.reports import cost_report, parse_since
 from opsx_render import Voice
-from opsx_render._voice import columns
+from opsx_render._layout import columns
 from opsx_render.costs import cost_text, count, money
 
 USD = 10**9

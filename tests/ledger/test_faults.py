@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness.postgres import PASSWORD
-from opsx_host.ledger import LedgerError, Scope, check_ledger
+from opsx_host.install._ledger_check import check_ledger
+from opsx_host.ledger import LedgerError, Scope
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
 from opsx_render import Voice, checkup_text
@@ -62,7 +63,7 @@ def test_a_damaged_file_is_never_overwritten(local, spoil):
 
     with pytest.raises(LedgerError, match="is damaged"):
         local.open().append([local.cost()])
-    local.steady().append([local.cost()])
+    local.buffered().append([local.cost()])
     assert "is damaged" in local.troubles[0]
     assert "is damaged" in doctor(local)[1]
     local.close()
@@ -103,6 +104,7 @@ def test_a_full_disk_keeps_what_was_there_and_none_of_the_failed_append(local):
 READ_ONLY = """
 import os, sys, time
 from pathlib import Path
+from opsx_host.install._ledger_check import check_ledger
 from opsx_host.ledger import *
 from opsx_host.paths import Paths
 from opsx_render import Voice
@@ -125,13 +127,13 @@ try:
     store.append(cost())
 except LedgerError as error:
     print(error.notice.key)
-steady = open_steady(paths, os.environ, lambda notice: None)
-steady.append(cost())
-print(steady.balance(item).spent.calls, open_ledger(paths, os.environ).waiting)
+buffered = BufferedStore(paths, os.environ, lambda notice: None)
+buffered.append(cost())
+print(buffered.balance(item).spent.calls, open_ledger(paths, os.environ).waiting)
 print(check_ledger(paths, os.environ).status)
 for path in paths.ledger.parent.glob("ledger.db*"):
     path.chmod(0o644)
-while steady.in_outage:
+while buffered.in_outage:
     time.sleep(0.05)
 print(store.balance(item).spent.calls)
 """
@@ -166,7 +168,7 @@ def test_a_read_only_ledger_is_read_and_gets_its_events_once_it_can_be_written(l
 )
 def test_the_password_is_never_shown_or_stored(make_machine, postgres, url):
     machine = make_machine(url.format(port=postgres.port))
-    machine.steady().append([machine.cost()])
+    machine.buffered().append([machine.cost()])
     result = machine.opsx("cost")
     with pytest.raises(LedgerError) as raised:
         machine.open()
@@ -186,7 +188,7 @@ def test_a_missing_driver_names_the_extra(local, monkeypatch):
     local.env["OPSX_LEDGER_URL"] = "postgresql://127.0.0.1/ledger"
 
     assert "omp-opsx-addon[postgres]" in local.opsx("cost").stderr
-    assert local.steady().append([local.cost()]) == 1
+    assert local.buffered().append([local.cost()]) == 1
 
 
 def test_the_ledger_of_format_1_still_opens_and_takes_events(local):

@@ -8,10 +8,9 @@ from contextlib import closing
 import pytest
 
 from opsx_host.ledger import Moved, Scope, WorkItem
+from opsx_host.ledger._buffer import Buffer, Known, buffer_files
 from opsx_host.ledger._entries import encode
 from opsx_host.ledger._schema import ROLLUPS
-from opsx_host.ledger._spool import Spool
-from opsx_host.ledger._spool_files import spool_files
 
 TARGET = WorkItem("project", "add-shipping")
 
@@ -92,16 +91,18 @@ def test_an_import_reaches_the_same_sums_whatever_the_clocks_and_batches(
     assert tables(other) == tables(machine)
 
 
-def test_a_spool_keeps_a_move_and_the_ledger_applies_it(machine):
-    machine.open().append([machine.cost(1, thread="t")])
-    with closing(Spool(spool_files(machine.paths, machine.env)[0])) as spool:
-        spool.put([encode(machine.cost(2, thread="t")), encode(move(machine))])
-        assert [spool.balance(item).spent.billed for item in (machine.item, TARGET)] == [3, 0]
+def test_a_buffer_keeps_a_move_and_the_ledger_applies_it(machine):
+    known = Known()
+    known.store_in(machine.open(), [encode(machine.cost(1, thread="t"))])
+    with closing(Buffer(buffer_files(machine.paths, machine.env)[0])) as buffer:
+        buffer.remember(known)
+        buffer.put([encode(machine.cost(2, thread="t")), encode(move(machine))])
+        assert [buffer.balance(item).spent.billed for item in (machine.item, TARGET)] == [3, 0]
 
         assert billed(machine.open(), "change") == {("add-shipping",): 3}
 
         # What an outage would now start from.
-        known = [spool.balance(item, "t") for item in (machine.item, TARGET)]
+        known = [buffer.balance(item, "t") for item in (machine.item, TARGET)]
         assert [(it.spent.billed, it.own) for it in known] == [(0, 0), (3, 3)]
 
 

@@ -40,7 +40,7 @@ for n in itertools.count():
     say("committed", it.spent.billed + it.held)
 """
 SIDECAR = """
-store = open_steady(paths, os.environ, lambda notice: None)
+store = BufferedStore(paths, os.environ, lambda notice: None)
 for n in itertools.count():
     store.append([cost(f"{name}-{n}")])
     say("stored", f"{name}-{n}", store.in_outage)

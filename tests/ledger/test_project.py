@@ -5,7 +5,8 @@ import subprocess
 import attrs
 import pytest
 
-from opsx_host.ledger import Cap, Scope, WorkItem, check_ledger, project_id
+from opsx_host.install._ledger_check import check_ledger
+from opsx_host.ledger import Cap, Scope, WorkItem, project_id
 
 
 def git(cwd, *args):
@@ -87,7 +88,7 @@ def test_spend_from_before_the_first_commit_stays_with_the_project(machine, make
     cwd = machine.paths.cwd
     del machine.env["OPSX_PROJECT"]
     git(cwd, "init", "-q")
-    before, running = WorkItem(project_id(cwd), "c"), machine.steady()
+    before, running = WorkItem(project_id(cwd), "c"), machine.buffered()
     running.append([machine.cost(item=before)])
 
     after, command = WorkItem(commit(cwd), "c"), machine.open()

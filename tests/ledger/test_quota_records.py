@@ -14,7 +14,7 @@ def reading(records, at, provider="p"):
 
 
 def test_a_period_comes_with_its_neighbours_and_nothing_of_another_machine(machine, tmp_path):
-    store, noon = machine.steady(), machine.noon
+    store, noon = machine.buffered(), machine.noon
     ledger = machine.open()
     elsewhere = attrs.evolve(machine.paths, agent_dir=tmp_path / "elsewhere")
     theirs = QuotaRecords(elsewhere, lambda query: query(ledger))

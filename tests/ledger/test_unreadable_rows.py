@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from opsx_host.ledger import Cap, Opened, Scope, Verdict, check_ledger
+from opsx_host.install._ledger_check import check_ledger
+from opsx_host.ledger import Cap, Opened, Scope, Verdict
+from opsx_host.ledger._buffer import Buffer, buffer_files
 from opsx_host.ledger._entries import encode
-from opsx_host.ledger._spool import Spool
-from opsx_host.ledger._spool_files import spool_files
 from opsx_render import Voice
 
 REVIEW = {"loop": "code", "round": "r", "outcome": "revise"}
@@ -37,7 +37,7 @@ def filled(machine):
 def test_every_read_skips_it_and_the_sidecar_warns_once_without_an_outage(filled, body):
     spoiled = ["cap-2", "cost-2", "opened-2", "verdict-2"]
     spoil(filled, spoiled, body)
-    store, scope = filled.steady(), Scope(project="project")
+    store, scope = filled.buffered(), Scope(project="project")
 
     for _ in range(2):
         balance = store.reserve(filled.item, "t", lambda _: 5)
@@ -92,14 +92,14 @@ def test_commands_go_on_and_an_export_can_be_imported(filled, make_machine):
 def test_sqlite_may_hold_any_bytes_in_any_column(local, damage):
     local.open().append(local.event(Cap, id=f"cap-{n}", money=n) for n in (1, 2))
     local.sql(f"UPDATE opsx_events SET {damage} WHERE id = 'cap-2'")
-    store = local.steady()
+    store = local.buffered()
 
     assert (store.balance(local.item).cap.money, store.in_outage) == (1, False)
     assert len(store.history(Scope(), Cap)) == len(local.troubles) == 1
 
 
 def test_a_bad_cost_beside_a_good_one_leaves_the_good_one_booked(machine):
-    store = machine.steady()
+    store = machine.buffered()
 
     assert store.append([machine.cost(id="bad", cache_read=None), machine.cost(7)]) == 1
 
@@ -107,13 +107,13 @@ def test_a_bad_cost_beside_a_good_one_leaves_the_good_one_booked(machine):
     assert machine.troubles == ["The event bad is not valid (body.cache_read)."]
 
 
-def test_an_unreadable_event_in_the_spool_holds_up_no_other(machine):
-    file = spool_files(machine.paths, machine.env)[0]
-    with closing(Spool(file)) as spool:
-        spool.put([encode(machine.cost(id="bad")), encode(machine.cost(7))])
+def test_an_unreadable_event_in_the_buffer_holds_up_no_other(machine):
+    file = buffer_files(machine.paths, machine.env)[0]
+    with closing(Buffer(file)) as buffer:
+        buffer.put([encode(machine.cost(id="bad")), encode(machine.cost(7))])
     with closing(sqlite3.connect(file, isolation_level=None)) as connection:
         connection.execute("UPDATE opsx_events SET body = '{oops' WHERE id = 'bad'")
-    store = machine.steady()
+    store = machine.buffered()
 
     assert (store.balance(machine.item).spent.billed, store.in_outage) == (7, False)
     assert ["event bad" in text for text in machine.troubles] == [True]

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+__all__ = ["DRAFT", "real", "replace"]
+
 #: How the name of a file that is still being written begins.
 DRAFT = ".opsx-draft-"
 
@@ -15,10 +17,11 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def replace(path: Path, content: Iterable[bytes]) -> None:
+def replace(path: Path, content: Iterable[bytes], *, overwrite: bool = True) -> None:
     """Write a file so that a reader, or a failure, finds either all of the old or all of the new.
 
-    It keeps its permissions. A link in its place is not written through.
+    It keeps its permissions. A link in its place is not written through. Without `overwrite`, a
+    file that exists stays as it is, and `FileExistsError` is raised.
     """
     draft = path.with_name(DRAFT + os.urandom(8).hex())
     try:
@@ -28,7 +31,10 @@ def replace(path: Path, content: Iterable[bytes]) -> None:
             file.writelines(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        if overwrite:
+            draft.replace(path)
+        else:
+            os.link(draft, path)
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -11,14 +11,7 @@ import click
 
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.errors import UserError
-from opsx_host.ledger import (
-    Scope,
-    deliver_others,
-    export_events,
-    import_events,
-    open_ledger,
-    project_id,
-)
+from opsx_host.ledger import Scope, export_events, import_events, open_ledger, project_id
 from opsx_host.workflow import require_user
 from opsx_render import Notice
 
@@ -79,7 +72,7 @@ def import_(console: Console, file: io.RawIOBase, partial: bool, as_json: bool) 
 def deliver(console: Console, as_json: bool) -> None:
     """Put events that wait for another OPSX_LEDGER_URL, such as a mistyped one, in this ledger."""
     with closing(open_ledger(console.paths, os.environ)) as store:
-        events = deliver_others(store, console.paths, os.environ)
+        events = sum(buffer.deliver(store) for buffer in store.other_buffers())
     if as_json:
         console.print_json({"events": events})
     else:

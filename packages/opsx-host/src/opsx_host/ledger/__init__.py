@@ -1,12 +1,11 @@
-"""The record of what was spent and decided: append-only events behind one narrow port."""
+"""The record of what was spent and decided: append-only events, and the sums of their costs."""
 
-from opsx_host.ledger._check import check_ledger
-from opsx_host.ledger._opening import deliver_others, open_ledger
+from opsx_host.ledger._buffered import BufferedStore
+from opsx_host.ledger._opening import Ledger, open_ledger
 from opsx_host.ledger._project import project_id
 from opsx_host.ledger._sqlite import has_long_log
-from opsx_host.ledger._steady import open_steady
 from opsx_host.ledger._transfer import export_events, import_events
-from opsx_host.ledger.port import Balance, Dimension, LedgerError, Scope, Store, Totals, add
+from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import (
     AttentionKind,
     BalanceReading,
@@ -31,10 +30,14 @@ from opsx_host.ledger.records import (
     WorkItem,
 )
 
+#: Either store. They answer the same queries.
+Store = Ledger | BufferedStore
+
 __all__ = [
     "AttentionKind",
     "Balance",
     "BalanceReading",
+    "BufferedStore",
     "Cap",
     "Collected",
     "Cost",
@@ -43,6 +46,7 @@ __all__ = [
     "Drafted",
     "Event",
     "Finding",
+    "Ledger",
     "LedgerError",
     "Moved",
     "Opened",
@@ -60,12 +64,9 @@ __all__ = [
     "WindowReading",
     "WorkItem",
     "add",
-    "check_ledger",
-    "deliver_others",
     "export_events",
     "has_long_log",
     "import_events",
     "open_ledger",
-    "open_steady",
     "project_id",
 ]

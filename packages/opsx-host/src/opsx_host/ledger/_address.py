@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import attrs
 
-from opsx_host.ledger.port import LedgerError
+from opsx_host.ledger._values import LedgerError
 
 # Stricter than libpq, which takes the rest of a password with `@` or `/` in it for a host, a port
 # or a database, and then quotes that in its errors.

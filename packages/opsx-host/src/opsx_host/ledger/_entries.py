@@ -10,7 +10,7 @@ import attrs
 import cattrs
 
 from opsx_host.ledger._shapes import misfit
-from opsx_host.ledger.port import LedgerError, Totals
+from opsx_host.ledger._values import LedgerError, Totals
 from opsx_host.ledger.records import CLASSES, TYPES, Event
 
 COST = "cost"
@@ -42,6 +42,11 @@ class Entry(NamedTuple):
     def thread(self) -> str:
         """The thread that it belongs to."""
         return key(json.loads(self.body).get("thread", ""))
+
+    @property
+    def resolves(self) -> str | None:
+        """The id of the attention item that it resolves, if it is such an event."""
+        return key(json.loads(self.body)["opened"]) if self.type == "resolved" else None
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -91,49 +96,56 @@ def decode(entry: Entry) -> Event:
 
 
 def read_body(entry: Entry) -> dict[str, Any]:
-    """Check a row and return its body, or raise `Unreadable`. An unknown type may hold anything."""
-    if not isinstance(entry.at, int | float) or not abs(entry.at) < _LATEST:
-        raise Unreadable("at")
-    if not (_is_day(entry.day) or (entry.type, entry.day) == (ALIAS, "")):
-        raise Unreadable("day")
+    """Check a row and return its body, or raise `Unreadable`."""
     try:
         body = json.loads(entry.body) if isinstance(entry.body, str) else None
     except (ValueError, RecursionError):
         body = None
+    return checked(entry, body)
+
+
+def checked(entry: Entry, body: object) -> dict[str, Any]:
+    """Do the same for a body that is already parsed. An unknown type may hold anything."""
+    if not isinstance(entry.at, int | float) or not abs(entry.at) < _LATEST:
+        raise Unreadable("at")
+    is_day = isinstance(entry.day, str) and _is_day(entry.day)
+    if not is_day and (entry.type, entry.day) != (ALIAS, ""):
+        raise Unreadable("day")
     if not isinstance(body, dict):
         raise Unreadable("body")
     if entry.type in CLASSES and (field := misfit(CLASSES[entry.type], body)):
         raise Unreadable(f"body.{field}")
     if entry.type == COST:
-        try:
-            amounts(body)
-        except ValueError:
-            raise Unreadable("body") from None
+        sums = amounts(body)
+        if min(sums) < 0 or max(sums) > _LARGEST:
+            raise Unreadable("body")
     return body
 
 
-def amounts(cost: dict[str, Any]) -> list[int]:
-    """List what a cost's fields add to each of `SUMS`."""
-    value = cost["value"]
-    added = {
-        **cost,
-        "calls": 1,
-        "billed": 0 if cost["billing"] == "plan" else value,
-        "unpriced_calls": value is None,
-    }
-    found = [int(added.get(name) or 0) for name in SUMS]
-    if min(found) < 0 or max(found) > _LARGEST:
-        raise ValueError(f"an amount is outside 0..{_LARGEST}")
-    return found
+def amounts(cost: dict[str, Any]) -> tuple[int, ...]:
+    """List what a cost's fields add to each of `SUMS`, in that order."""
+    value = cost["value"] or 0
+    return (
+        1,
+        cost.get("input", 0),
+        cost.get("output", 0),
+        cost.get("cache_read", 0),
+        cost.get("cache_write", 0),
+        value,
+        0 if cost["billing"] == "plan" else value,
+        cost.get("lost", 0),
+        int(cost["value"] is None),
+    )
 
 
 dump = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def _is_day(day: Any) -> bool:
+@lru_cache(maxsize=256)
+def _is_day(day: str) -> bool:
     try:
-        return bool(date.fromisoformat(day).isoformat() == day)
-    except (TypeError, ValueError):
+        return date.fromisoformat(day).isoformat() == day
+    except ValueError:
         return False
 
 

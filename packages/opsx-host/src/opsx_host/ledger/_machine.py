@@ -5,7 +5,7 @@ import os
 import platform
 from contextlib import suppress
 
-from opsx_host.files import DRAFT
+from opsx_host.files import replace
 from opsx_host.paths import Paths
 
 
@@ -16,15 +16,10 @@ def machine_id(paths: Paths) -> str:
     """
     file = paths.ledger.with_name("machine-id")
     if not os.path.lexists(file):
-        draft = file.with_name(DRAFT + os.urandom(8).hex())
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_text(f"{os.urandom(16).hex()}\n", "ascii")
-                # Unlike a rename, this leaves the file of a quicker process in place.
-                os.link(draft, file)
-            finally:
-                draft.unlink()
+            # The file of a quicker process stays.
+            replace(file, [f"{os.urandom(16).hex()}\n".encode()], overwrite=False)
     seed = b""
     with suppress(OSError):
         seed = file.read_bytes().strip()

@@ -2,40 +2,49 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
+from pathlib import Path
 
 from opsx_host.ledger._address import Address, named_url
-from opsx_host.ledger._entries import encode
+from opsx_host.ledger._buffer import Buffer, buffer_files
 from opsx_host.ledger._project import project_names
 from opsx_host.ledger._quota import QuotaRecords
 from opsx_host.ledger._schema import Database
-from opsx_host.ledger._spool import Spool, balances
-from opsx_host.ledger._spool_files import other_spools, spool_files
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
-from opsx_host.ledger.port import LedgerError
-from opsx_host.ledger.records import Event
+from opsx_host.ledger._values import LedgerError
 from opsx_host.paths import Paths
 
 
 class Ledger(SqlStore):
-    """The ledger as a command uses it. `waiting` counts events that it would not take."""
+    """The ledger as a command uses it. Any method may raise `LedgerError`."""
+
+    in_outage = False
 
     def __init__(self, paths: Paths, env: Mapping[str, str]) -> None:
         super().__init__(database(paths, env))
-        self._spool = spool_files(paths, env)[0]
+        self._buffer_files = buffer_files(paths, env)
+        #: How many events are still in this machine's buffer, because the ledger refused them.
         self.waiting = 0
         self.quota = QuotaRecords(paths, lambda query: query(self))
 
-    def append(self, events: Iterable[Event]) -> int:
-        """Store events, and copy them to where omp looks during an outage."""
-        entries = [encode(event) for event in events]
-        new = self.put(entries)
-        if entries:
-            with suppress(LedgerError), closing(Spool(self._spool)) as spool:
-                spool.settle(entries, *balances(self, entries))
-        return new
+    def buffers(self) -> Iterator[Buffer]:
+        """Open in turn the buffers that this machine has for this ledger."""
+        return _opened(filter(os.path.exists, self._buffer_files))
+
+    def other_buffers(self) -> Iterator[Buffer]:
+        """Open in turn those that it has for any other `OPSX_LEDGER_URL`."""
+        for ours in self._buffer_files:
+            yield from _opened(file for file in ours.parent.glob("*.db") if file != ours)
+
+    def survey(self) -> None:
+        """Look for unreadable rows, in the buffers too."""
+        super().survey()
+        for buffer in self.buffers():
+            buffer.survey()
+            self.unreadable |= buffer.unreadable
+            buffer.deliver(self)
 
 
 def open_ledger(paths: Paths, env: Mapping[str, str]) -> Ledger:
@@ -50,12 +59,11 @@ def open_ledger(paths: Paths, env: Mapping[str, str]) -> Ledger:
     # A ledger that takes no writes can still be read.
     with suppress(LedgerError):
         ledger.link(project_names(paths.cwd, env), time.time())
-    for file in filter(os.path.exists, spool_files(paths, env)):
-        with suppress(LedgerError), closing(Spool(file, wait=1)) as spool:
-            try:
-                spool.deliver(ledger)
-            finally:
-                ledger.waiting += spool.waiting()
+    for buffer in ledger.buffers():
+        with suppress(LedgerError):
+            buffer.deliver(ledger)
+        with suppress(LedgerError):
+            ledger.waiting += buffer.count_waiting()
     return ledger
 
 
@@ -71,10 +79,7 @@ def database(paths: Paths, env: Mapping[str, str]) -> Database:
     return Postgres(address)
 
 
-def deliver_others(ledger: Ledger, paths: Paths, env: Mapping[str, str]) -> int:
-    """Put the events that wait for any other ledger into this one."""
-    sent = 0
-    for file in other_spools(paths, env):
-        with closing(Spool(file, wait=5)) as spool:
-            sent += spool.deliver(ledger)
-    return sent
+def _opened(files: Iterable[Path]) -> Iterator[Buffer]:
+    for file in files:
+        with closing(Buffer(file)) as buffer:
+            yield buffer

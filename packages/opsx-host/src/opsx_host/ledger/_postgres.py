@@ -9,7 +9,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from opsx_host.ledger._address import Address
 from opsx_host.ledger._schema import TOUCH, Row, check_version, new_owner, tables
-from opsx_host.ledger.port import LedgerError
+from opsx_host.ledger._values import LedgerError
 
 # The first half of our two-part advisory keys. The second is a work item's bucket, or -1.
 _SPACE = 0x6F707378

@@ -15,7 +15,7 @@ from opsx_host.ledger._entries import COST, Entry, Unreadable, decode, dump, key
 from opsx_host.ledger._machine import machine_id
 from opsx_host.ledger._sqlite import Sqlite
 from opsx_host.ledger._store import SqlStore
-from opsx_host.ledger.port import Scope
+from opsx_host.ledger._values import Scope
 from opsx_host.ledger.records import Moved, Reading, WorkItem
 from opsx_host.paths import Paths
 from opsx_routing.budget import NANO
@@ -25,7 +25,7 @@ _READING = "reading"
 # The sidecar takes a slow answer for an outage, so calls are read two days at a time.
 _PAGE = 2 * 86_400
 
-#: Runs a query on the ledger or, in an outage, on this machine's spool.
+#: Runs a query on the ledger or, in an outage, on this machine's buffer.
 Ask = Callable[[Callable[[SqlStore], Any]], Any]
 
 
@@ -33,14 +33,14 @@ class QuotaRecords:
     """The queries about quota. None of them sees what another machine recorded."""
 
     def __init__(self, paths: Paths, ask: Ask, in_outage: Callable[[], bool] = bool) -> None:
-        self._places, self._ask = paths, ask
+        self._paths, self._ask = paths, ask
         #: Whether `calls` lacks all but those that wait for the ledger.
         self.in_outage = in_outage
 
     @cached_property
     def machine(self) -> str:
         """This machine's name in the ledger."""
-        return machine_id(self._places)
+        return machine_id(self._paths)
 
     def item(self, provider: str) -> WorkItem:
         """Say where a provider's readings are kept, which is outside every project."""
@@ -137,7 +137,7 @@ class QuotaRecords:
         return found
 
     def _report(self, entry: Entry) -> None:
-        self._ask(lambda store: store.note_unreadable(entry))
+        self._ask(lambda store: store.is_readable(entry))
 
 
 def _context(store: SqlStore, start: float) -> tuple[dict[str, str], list[Moved], bool]:

@@ -7,7 +7,7 @@ from operator import add as plus
 from opsx_host.ledger._entries import COST, SUMS, Entry, amounts, key
 from opsx_host.ledger._schema import ROLLUPS, Database, marks
 
-Groups = dict[tuple[str, ...], list[int]]
+Groups = dict[tuple[str, ...], Sequence[int]]
 
 _FINEST = "opsx_by_thread"
 _KEYS = ROLLUPS[_FINEST]
@@ -21,7 +21,7 @@ class Rollups:
         self._db = database
         self._changes: Groups = {}
 
-    def count(self, entries: Iterable[Entry], sign: int = 1) -> None:
+    def count(self, entries: Iterable[Entry], *, subtract: bool = False) -> None:
         """Add the costs among some events, or take them away."""
         for entry in entries:
             if entry.type == COST:
@@ -30,7 +30,8 @@ class Rollups:
                 model = key(f"{cost['provider']}/{cost['model']}")
                 account = key(cost.get("account", "unknown"))
                 group = (entry.project, entry.item, *who, entry.day, model, account)
-                _tally(self._changes, group, [sign * amount for amount in amounts(cost)])
+                sums = amounts(cost)
+                _tally(self._changes, group, _negated(sums) if subtract else sums)
 
     def move(self, projects: Sequence[str], thread: str, source: str, target: str) -> None:
         """Move a thread's sums, stored or just gathered, from one work item to another."""
@@ -46,16 +47,16 @@ class Rollups:
         ):
             _tally(spent, tuple(row[: len(_KEYS)]), list(row[len(_KEYS) :]))
         for (project, _, *rest), sums in spent.items():
-            _tally(self._changes, (project, source, *rest), [-amount for amount in sums])
+            _tally(self._changes, (project, source, *rest), _negated(sums))
             _tally(self._changes, (project, target, *rest), sums)
 
     def write(self) -> None:
         """Apply the changes to every table, and delete the rows that they empty."""
         for table, keys in ROLLUPS.items():
-            paths = [_KEYS.index(name) for name in keys]
+            places = [_KEYS.index(name) for name in keys]
             groups: Groups = {}
             for whole, sums in self._changes.items():
-                _tally(groups, tuple(whole[place] for place in paths), sums)
+                _tally(groups, tuple(whole[place] for place in places), sums)
             rows = sorted((names, sums) for names, sums in groups.items() if any(sums))
             self._db.run_each(
                 f"""INSERT INTO {table} AS sums VALUES ({marks(keys + SUMS)})
@@ -67,5 +68,9 @@ class Rollups:
                 self._db.run_each(f"DELETE FROM {table} WHERE {same} AND calls = 0", lessened)
 
 
-def _tally(groups: Groups, group: tuple[str, ...], sums: list[int]) -> None:
+def _negated(sums: Sequence[int]) -> list[int]:
+    return [-amount for amount in sums]
+
+
+def _tally(groups: Groups, group: tuple[str, ...], sums: Sequence[int]) -> None:
     groups[group] = list(map(plus, groups[group], sums)) if group in groups else sums

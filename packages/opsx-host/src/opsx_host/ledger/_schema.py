@@ -6,7 +6,7 @@ from random import SystemRandom
 from typing import Any, Protocol
 
 from opsx_host.ledger._entries import SUMS
-from opsx_host.ledger.port import LedgerError
+from opsx_host.ledger._values import LedgerError
 
 VERSION = 1
 

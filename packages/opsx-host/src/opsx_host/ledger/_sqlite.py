@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from opsx_host.ledger._schema import TOUCH, Row, check_version, new_owner, tables
-from opsx_host.ledger.port import LedgerError
+from opsx_host.ledger._values import LedgerError
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "locked",

@@ -1,13 +1,12 @@
-"""The port in SQL that SQLite and PostgreSQL both speak."""
+"""The queries on events, in SQL that SQLite and PostgreSQL both accept."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from itertools import islice
 from typing import cast
 
 import attrs
 
+from opsx_host.errors import Notice
 from opsx_host.ledger._entries import (
     ALIAS,
     COST,
@@ -22,9 +21,8 @@ from opsx_host.ledger._entries import (
 )
 from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
-from opsx_host.ledger.port import AnyEvent, Balance, Dimension, Scope, Totals, add
-from opsx_host.ledger.records import CLASSES, Cap, Event, Moved, Opened, WorkItem
-from opsx_render import Notice
+from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
+from opsx_host.ledger.records import CLASSES, AnyEvent, Cap, Event, Moved, Opened, WorkItem
 
 COLUMNS = ", ".join(Entry._fields)
 # Older builds of SQLite take 999 values in a statement.
@@ -42,13 +40,17 @@ class SqlStore:
     """Events and their roll-ups, which change in the same transaction.
 
     Every read passes over a row that is unreadable, and notes it by its id in `unreadable`.
+    `on_read` is given the rows behind each `history` and `attention`.
     """
 
     _applies_moves = True
 
-    def __init__(self, database: Database) -> None:
+    def __init__(
+        self, database: Database, on_read: Callable[[list[Entry]], None] | None = None
+    ) -> None:
         self.db = database
         self.unreadable: dict[str, Notice] = {}
+        self._on_read = on_read
 
     def append(self, events: Iterable[Event]) -> int:
         """Store events durably, all or none. Return how many were new."""
@@ -63,11 +65,11 @@ class SqlStore:
 
     def history(self, scope: Scope, *kinds: type[AnyEvent]) -> list[AnyEvent]:
         """Return the events of these classes, oldest first."""
-        return cast("list[AnyEvent]", events_of(self.find(scope, kinds), scope))
+        return cast("list[AnyEvent]", list(map(decode, self.find(scope, kinds))))
 
     def attention(self, scope: Scope) -> list[Opened]:
         """Return the unresolved attention items, oldest first."""
-        return cast("list[Opened]", events_of(self.find(scope, [Opened], unresolved=True), scope))
+        return cast("list[Opened]", list(map(decode, self.find(scope, [Opened], unresolved=True))))
 
     def find(
         self, scope: Scope, kinds: Sequence[type[Event]], *, unresolved: bool = False
@@ -78,20 +80,19 @@ class SqlStore:
             return []
         with self.db.transaction():
             where, values = self._where(scope, "item")
-            rows = self._select(
-                types, f"{where} AND {_UNRESOLVED}" if unresolved else where, values
-            )
-        return list(filter(self._is_readable, rows))
+            if unresolved:
+                where += f" AND {_UNRESOLVED}"
+            rows = self._select(types, where, values)
+        entries = list(self._usable(rows, scope))
+        if self._on_read:
+            self._on_read(entries)
+        return entries
 
-    def rows(self, where: str, values: Row) -> list[Entry]:
+    def rows(self, where: str, values: Row = ()) -> list[Entry]:
         """Return the rows that meet a condition, unchecked."""
         with self.db.transaction():
             rows = self.db.run(f"SELECT {COLUMNS} FROM opsx_events WHERE {where}", values)
         return [Entry(*row) for row in rows]
-
-    def note_unreadable(self, entry: Entry) -> None:
-        """Note what is wrong with one of `rows`."""
-        self._is_readable(entry)
 
     def aliases(self) -> dict[str, str]:
         """Map each earlier name of a project to its present one."""
@@ -99,7 +100,7 @@ class SqlStore:
             return self._aliases()
 
     def balance(self, item: WorkItem, thread: str = "") -> Balance:
-        """Read a work item's account."""
+        """Read a work item's balance."""
         with self.db.transaction():
             return self._balance(item, key(thread))[0]
 
@@ -177,21 +178,16 @@ class SqlStore:
                     WHERE ({keys}) > ({marks(order)}) AND {where} ORDER BY {keys} LIMIT {PAGE}""",
                     (*after, *values),
                 )
-            yield from filter(self._is_readable, (Entry(*row[:width]) for row in rows))
+            yield from filter(self.is_readable, (Entry(*row[:width]) for row in rows))
             if len(rows) < PAGE:
                 return
             after = rows[-1][width:]
 
     def survey(self) -> None:
         """Look for unreadable rows among the latest costs and all other events."""
-        with self.db.transaction():
-            rows = self.db.run(
-                f"""SELECT {COLUMNS} FROM opsx_events WHERE type <> '{COST}' UNION ALL
-                SELECT {COLUMNS} FROM opsx_events WHERE type = '{COST}'
-                AND seq > (SELECT MAX(seq) FROM opsx_events) - {_SURVEYED}"""
-            )
-        for row in rows:
-            self._is_readable(Entry(*row))
+        latest = f"seq > (SELECT MAX(seq) FROM opsx_events) - {_SURVEYED}"
+        for entry in self.rows(f"type <> '{COST}'") + self.rows(f"type = '{COST}' AND {latest}"):
+            self.is_readable(entry)
 
     def link(self, names: Sequence[str], now: float) -> None:
         """Count what was recorded under a project's other names as its own from now on."""
@@ -221,19 +217,25 @@ class SqlStore:
         """Let go of the store, and of this process's slices."""
         self.db.close()
 
-    def _is_readable(self, entry: Entry) -> bool:
+    def is_readable(self, entry: Entry) -> bool:
+        """Check a row, and note it in `unreadable` if it fails."""
         try:
             read_body(entry)
         except Unreadable as error:
-            self.unreadable[entry.id] = Notice(
+            self.unreadable[entry.id] = LedgerError(
                 "ledger.unreadable",
                 place=self.db.name,
                 type=entry.type,
                 id=entry.id,
                 field=error.field,
-            )
+            ).notice
             return False
         return True
+
+    def _usable(self, rows: Iterable[Entry], scope: Scope) -> Iterator[Entry]:
+        """Yield the readable rows, under the name by which the caller knows their project."""
+        for entry in filter(self.is_readable, rows):
+            yield entry._replace(project=scope.project or entry.project)
 
     def _insert(self, entries: Sequence[Entry]) -> list[Entry]:
         seen = self._present("opsx_events", entries)
@@ -256,13 +258,9 @@ class SqlStore:
         return new
 
     def _add_rows(self, entries: Sequence[Entry]) -> None:
-        rows = []
-        for entry in entries:
-            resolves = key(json.loads(entry.body)["opened"]) if entry.type == "resolved" else None
-            rows.append((*entry, resolves))
         self.db.run_each(
             f"INSERT INTO opsx_events ({COLUMNS}, resolves) VALUES ({marks(Entry._fields)}, ?)",
-            rows,
+            [(*entry, entry.resolves) for entry in entries],
         )
 
     def _present(self, table: str, entries: Sequence[Entry]) -> set[str]:
@@ -339,7 +337,7 @@ class SqlStore:
         return {thread: int(billed) for thread, billed in rows}
 
     def _balance(self, item: WorkItem, thread: str) -> tuple[Balance, set[int]]:
-        """Read an account, and the owners of its slices who have died."""
+        """Read a balance, and the owners of its slices who have died."""
         scope = Scope(project=item.project, item=item.name)
         where, values = self._where(scope, "{item}")
         of_events, of_sums = where.format(item="item"), where.format(item="change")
@@ -350,10 +348,10 @@ class SqlStore:
         slices = {name: amount for name, owner, amount in rows if owner not in dead}
         billed = self._billed(of_sums, values, [thread, *slices])
         newest_first = reversed(self._select(["cap"], of_events, values))
-        caps = events_of(islice(filter(self._is_readable, newest_first), 1), scope)
+        cap = next(map(decode, self._usable(newest_first, scope)), None)
         balance = Balance(
             spent=self._spent(of_sums, values),
-            cap=cast("Cap", caps[0]) if caps else None,
+            cap=cast("Cap | None", cap),
             own=billed.get(thread, 0),
             slice=slices.pop(thread, 0),
             held=sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items()),
@@ -380,8 +378,3 @@ def _regrouped(
     for names, spend in groups.items():
         parts.setdefault(tuple(map(name_of, by, names)), []).append(spend)
     return {names: add(spends) for names, spends in parts.items()}
-
-
-def events_of(entries: Iterable[Entry], scope: Scope) -> list[Event]:
-    """Decode rows, under the name by which the caller knows their project."""
-    return [decode(entry._replace(project=scope.project or entry.project)) for entry in entries]

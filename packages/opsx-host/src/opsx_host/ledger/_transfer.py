@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
@@ -10,10 +11,9 @@ from typing import IO, Any
 import attrs
 
 from opsx_host.errors import UserError
-from opsx_host.ledger._entries import Entry, Unreadable, dump, key, read_body
+from opsx_host.ledger._entries import Entry, Unreadable, checked, dump, key
 from opsx_host.ledger._store import SqlStore
-from opsx_host.ledger.port import LedgerError, Scope
-from opsx_render import Notice
+from opsx_host.ledger._values import LedgerError, Scope
 
 FORMAT = 1
 _NAME = "opsx-ledger"
@@ -51,26 +51,29 @@ def import_events(
     store: SqlStore, source: io.BufferedReader, name: str, *, partial: bool = False
 ) -> Imported:
     """Check a whole export, and only then append it. `partial` accepts a wrong closing line."""
-    with tempfile.TemporaryFile("w+", encoding="ascii") as checked:
+    # The checked events wait in a nameless file, because an export may not fit in memory.
+    with tempfile.TemporaryFile() as batches:
+        entries = _read(source, name, partial)
         events = 0
-        for entry in _read(source, name, partial):
-            checked.write(f"{dump(entry)}\n")
-            events += 1
-        checked.seek(0)
+        while batch := list(islice(entries, _BATCH)):
+            pickle.dump(batch, batches)
+            events += len(batch)
+        batches.seek(0)
         done = new = 0
-        while batch := [Entry(*json.loads(line)) for line in islice(checked, _BATCH)]:
+        while done < events:
+            batch = pickle.load(batches)
             try:
                 new += store.put(batch)
             except LedgerError as error:
                 raise LedgerError(
-                    "ledger.interrupted", problem=error.notice, done=done, events=events
+                    "ledger.interrupted", problem=error, done=done, events=events
                 ) from None
             done += len(batch)
     return Imported(new, events - new)
 
 
 def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry]:
-    problems: list[Notice] = []
+    problems: list[UserError] = []
     bad = events = counted = 0
     begun = closed = False
     for number, line in _lines(source):
@@ -87,8 +90,8 @@ def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry
                 events += 1
         except _BadLine as error:
             bad += 1
-            problems = [*problems, Notice("ledger.bad_line", line=number, problem=error.notice)]
-            del problems[_SHOWN:]
+            if bad <= _SHOWN:
+                problems.append(UserError("ledger.bad_line", line=number, problem=error))
         if not begun:
             break
     if not begun:
@@ -138,9 +141,10 @@ def _entry(fields: dict[str, Any]) -> Entry:
         if not name or not isinstance(name, str):
             raise _BadLine("ledger.bad_field", field=column)
         names.append(key(name))
-    entry = Entry._make([*names, fields.get("at"), fields.get("day"), dump(fields.get("body"))])
+    body = fields.get("body")
+    entry = Entry._make([*names, fields.get("at"), fields.get("day"), dump(body)])
     try:
-        read_body(entry)
+        checked(entry, body)
     except Unreadable as error:
         raise _BadLine("ledger.bad_field", field=error.field) from None
-    return entry._replace(at=float(entry.at))
+    return entry

@@ -1,4 +1,4 @@
-"""What the ledger holds. Times are seconds since the epoch, money is in billionths of a dollar.
+"""What the ledger holds. Times are seconds since the epoch.
 
 An event's id is made by its sender, so one that arrives twice counts once. Stored field names are a
 promise: add fields with defaults, and never rename one.
@@ -11,8 +11,11 @@ from typing import Literal, TypeVar
 
 import attrs
 
+from opsx_routing.budget import Money
+
 AttentionKind = Literal["budget", "cache", "review", "blocked", "overage"]
 
+_NOTHING = Money(0)
 _SESSION = "session:"
 _PLACE_AND_USE = re.compile(r"^.*/|#[0-9]+$")
 
@@ -74,7 +77,7 @@ class Cost(Event):
     provider: str
     model: str
     billing: Literal["plan", "standard", "payg"]
-    value: int | None
+    value: Money | None
     input: int = 0
     output: int = 0
     cache_read: int = 0
@@ -83,14 +86,16 @@ class Cost(Event):
     account: str = "unknown"
     source: Literal["turn", "side", "advisor", "compaction", "batch"] = "turn"
     #: The part of `value` that a cache hit would have saved, if the call should have had one.
-    lost: int = 0
+    lost: Money = _NOTHING
     #: Whose logins the call used, since those who share a ledger do not share their quota.
     machine: str = ""
 
     @property
-    def billed(self) -> int:
+    def billed(self) -> Money:
         """The money that leaves the user's pocket."""
-        return 0 if self.billing == "plan" else self.value or 0
+        if self.billing == "plan" or self.value is None:
+            return _NOTHING
+        return self.value
 
     @property
     def tokens(self) -> int:
@@ -182,7 +187,7 @@ class Report(Event):
 
     status: Literal["done", "blocked"]
     summary: str = ""
-    estimate: int | None = None
+    estimate: Money | None = None
 
 
 @_stored_as("cap")
@@ -190,7 +195,7 @@ class Report(Event):
 class Cap(Event):
     """The user set a work item's limits. `None` follows `opsx.yml`; -1 switches a limit off."""
 
-    money: int | None = None
+    money: Money | None = None
     tokens: int | None = None
 
 
@@ -271,7 +276,7 @@ class Submitted(Event):
     model: str
     purpose: Literal["review", "prompts"]
     jobs: tuple[tuple[str, str], ...] = ()
-    estimate: int = 0
+    estimate: Money = _NOTHING
     #: The estimate in what a token cap counts.
     tokens: int = 0
     attempt: str = ""
@@ -291,5 +296,5 @@ class Collected(Event):
     attempt: str = ""
     succeeded: int = 0
     failed: int = 0
-    billed: int = 0
+    billed: Money = _NOTHING
     dropped: bool = False

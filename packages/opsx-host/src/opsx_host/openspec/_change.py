@@ -11,8 +11,7 @@ import attrs
 from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._files import bytes_inside, text_inside, walk
-from opsx_host.openspec._globs import matches
-from opsx_host.openspec._schema import schema_of
+from opsx_host.openspec._schema import matches, schema_of
 from opsx_host.openspec._scratchpad import Scratchpad, holds_a_change
 from opsx_host.openspec._tasks import Progress, open_tasks_in, progress_in
 from opsx_render.pack import Document

@@ -1,6 +1,7 @@
 """Finds which files a change's schema asks for, and which of them hold its tasks."""
 
 import os
+import posixpath
 import re
 import sys
 from functools import lru_cache
@@ -14,6 +15,7 @@ from opsx_host.files import real
 from opsx_host.openspec._files import text_inside
 
 _MAX_YAML_CHARACTERS = 200_000
+_SPECS = "specs/**/*.md"
 _NULLS = ("", "~", "null")
 
 
@@ -21,7 +23,7 @@ _NULLS = ("", "~", "null")
 class Schema:
     """The patterns of a schema's artifacts, and that of its task lists."""
 
-    artifacts: tuple[str, ...] = ("proposal.md", "design.md", "specs/**/*.md", "tasks.md")
+    artifacts: tuple[str, ...] = ("proposal.md", "design.md", _SPECS, "tasks.md")
     tracks: str = "tasks.md"
 
 
@@ -51,6 +53,23 @@ def schema_of(root: Path, change: Path) -> Schema:
         if content := _mapping(folder, folder / "schema.yaml"):
             return _schema(content)
     return Schema()
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Match a relative POSIX path. As in OpenSpec, wildcards pass over names with a leading dot."""
+    # wcmatch takes a while to load, and the stock schema does not need it.
+    if pattern == _SPECS:
+        return re.fullmatch(r"specs(?:/[^./][^/]*)+\.md", path) is not None
+    if pattern in Schema().artifacts:
+        return pattern == path
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+    try:
+        return glob.globmatch(path, posixpath.normpath(pattern.replace("\\", "/")), flags=flags)
+    except Exception:
+        # wcmatch does not export the error with which it refuses over 1,000 alternatives.
+        return False
 
 
 def _schema(content: dict[object, object]) -> Schema:

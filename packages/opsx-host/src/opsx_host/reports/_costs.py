@@ -9,9 +9,7 @@ from datetime import date, timedelta
 from operator import attrgetter
 
 from opsx_host.errors import UsageError
-from opsx_host.ledger._opening import Ledger
-from opsx_host.ledger._steady import Steady
-from opsx_host.ledger.port import Dimension, Scope, Store, add
+from opsx_host.ledger import Dimension, Scope, Store, add
 from opsx_host.reports._unreported import unreported_by_model
 from opsx_render import Notice
 from opsx_render.costs import PERIODS, CostReport, CostRow
@@ -43,9 +41,9 @@ def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostRep
     total = add(groups.values())
     unpriced, unreported = _without_price(store, scope) if total.unpriced_calls else ((), 0)
     caveats = []
-    if isinstance(store, Steady) and store.in_outage:
+    if store.in_outage:
         caveats.append(Notice("costs.outage"))
-    if isinstance(store, Ledger) and store.waiting:
+    if store.waiting:
         caveats.append(Notice("ledger.waiting", events=store.waiting))
     return CostReport(
         by=by,

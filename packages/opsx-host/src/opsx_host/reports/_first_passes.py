@@ -22,14 +22,15 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
     since = 0.0
     if scope.since and scope.since.year > 1970:
         since = datetime.combine(scope.since, time()).timestamp()
-    projects = [scope.project] if scope.project else _projects(store)
+    projects = [scope.project or ""]
+    if not scope.project:
+        projects = sorted(name for (name,) in store.totals(Scope(), ["project"]))
     for project in projects:
         # All history is read, since only what went before shows whether work is rework.
         whole = Scope(project=project)
         spent: dict[str, dict[str, dict[str, Totals]]] = defaultdict(lambda: defaultdict(dict))
-        for (item, thread, model), sums in store.totals(
-            whole, ["change", "thread", "model"]
-        ).items():
+        totals = store.totals(whole, ["change", "thread", "model"])
+        for (item, thread, model), sums in totals.items():
             spent[item][thread][model] = sums
         histories = defaultdict(list)
         for event in without_moved(store.history(whole, Dispatch, Verdict, Routed, Moved)):
@@ -37,10 +38,6 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
         for item, events in histories.items():
             for loop in loops.ROUNDS:
                 yield from attempts(f"{project} {item}", _steps(loop, events, spent[item]), since)
-
-
-def _projects(store: Store) -> list[str]:
-    return sorted(name for (name,) in store.totals(Scope(), ["project"]))
 
 
 def _steps(loop: loops.Name, events: Sequence[Event], threads: _Threads) -> Iterator[Work | Review]:

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 
 import attrs
 
+from opsx_host.ledger import Event, Moved, Scope, Store, Unreported
 from opsx_host.ledger._entries import key
-from opsx_host.ledger.port import Scope, Store
-from opsx_host.ledger.records import Event, Moved, Unreported
 
 
 def unreported_by_model(store: Store, scope: Scope) -> Counter[str]:

@@ -1,4 +1,4 @@
-"""Holds the evidence against the user's routing table."""
+"""Compares past reviews with the user's routing table."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,8 @@ from opsx_render import Notice
 from opsx_render.calibration import AdviceRow, Calibration, ModelRow, Setting
 from opsx_routing import calibration, work_table
 from opsx_routing.calibration import Advice, Attempt, Flaw
+
+__all__ = ["calibration_of"]
 
 
 def calibration_of(store: Store, scope: Scope, config: Config) -> Calibration:

@@ -16,6 +16,8 @@ from opsx_render.status import AttentionRow, BudgetRow
 from opsx_routing import loops
 from opsx_routing.calibration import judgement
 
+__all__ = ["page_of"]
+
 _SHORT_COMMIT = 8
 
 
@@ -82,11 +84,9 @@ def _budgets(workspace: Workspace, scope: Scope) -> tuple[tuple[BudgetRow, ...],
     here = Scope(project=workspace.project_id, item=scope.item)
     caps = {cap.item.name: cap for cap in workspace.store.history(here, Cap)}
     spent = {name: sums for (name,), sums in workspace.store.totals(here, ["change"]).items()}
-    live = (
-        set(map(workspace.item, workspace.names()))
-        if workspace.project and not scope.item
-        else None
-    )
+    live = None
+    if workspace.project and not scope.item:
+        live = set(map(workspace.item, workspace.names()))
     fullness = {}
     for name in {*spent, *caps}:
         item, sums = WorkItem(workspace.project_id, name), spent.get(name, Totals())

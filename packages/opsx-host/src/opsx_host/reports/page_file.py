@@ -7,6 +7,8 @@ from opsx_host.errors import UserError
 from opsx_host.files import real, replace
 from opsx_host.paths import Paths
 
+__all__ = ["page_path", "save_page"]
+
 _SQLITE = b"SQLite format 3\0"
 _COMPANIONS = ("-wal", "-shm", "-journal")
 
