@@ -47,7 +47,8 @@ PICKS = {
 def pick(tmp_path, monkeypatch):
     """Runs `opsx pick` in a scratch home, logged in to Anthropic with OAuth."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "usage.json").write_text('{"reports": [{"provider": "anthropic", "limits": []}]}')
+    reports = [{"provider": name, "limits": []} for name in ("anthropic", "opencode-go")]
+    (tmp_path / "usage.json").write_text(json.dumps({"reports": reports}))
     scratch = {"HOME": str(tmp_path), "PI_CODING_AGENT_DIR": str(tmp_path)}
 
     def run(*providers, real=True):
@@ -69,7 +70,7 @@ def test_a_plan_keeps_every_role_and_agent_from_openrouter(pick):
 
 
 def test_every_plan_in_the_catalogue_has_expected_picks():
-    rules = Rules(oauth_providers=frozenset({"anthropic"}))
+    rules = Rules(oauth_providers={"anthropic"}, reporting_providers={"opencode-go"})
     assert {p for p in bundled_providers() if billing_class(p, rules) == "plan"} == set(PICKS)
 
 

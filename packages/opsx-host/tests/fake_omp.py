@@ -10,6 +10,7 @@ import attrs
 from opsx_catalog import read_models, read_usage
 from opsx_host.ledger import open_ledger
 from opsx_host.session import Plugin, effects, events
+from opsx_host.slash import COMMANDS
 
 MAIN = "main"
 ROLE_IDS = ("default", "smol", "slow", "vision", "plan", "commit", "tiny", "task", "advisor")
@@ -197,7 +198,7 @@ class Omp:
     def _new_plugin(self):
         if hasattr(self, "plugin"):
             self.plugin.close()
-        return Plugin(lambda: self.now, lambda paths, _: open_ledger(paths, {}))
+        return Plugin(lambda: self.now, lambda paths, _: open_ledger(paths, {}), COMMANDS)
 
     def _introduce(self, session):
         if session in self._strangers:

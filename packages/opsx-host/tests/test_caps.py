@@ -10,6 +10,7 @@ import pytest
 from opsx_catalog import rate, read_models
 from opsx_host.ledger import LedgerError, open_ledger
 from opsx_host.session import Plugin, effects, events
+from opsx_host.slash import COMMANDS
 
 
 class Flaky:
@@ -31,7 +32,9 @@ def failing(host, caplog):
 
     def new_plugin():
         host.plugin.close()
-        return Plugin(lambda: host.now, lambda paths, _: Flaky(open_ledger(paths, {}), failing))
+        return Plugin(
+            lambda: host.now, lambda paths, _: Flaky(open_ledger(paths, {}), failing), COMMANDS
+        )
 
     host._new_plugin = new_plugin
     host.plugin = new_plugin()

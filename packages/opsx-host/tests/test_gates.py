@@ -8,6 +8,7 @@ import pytest
 from opsx_host.ledger import Collected, Submitted, WorkItem, open_ledger, project_id
 from opsx_host.paths import Paths
 from opsx_host.session import Plugin, effects, events
+from opsx_host.slash import COMMANDS
 from opsx_routing.cache import Prefix
 
 DOLLAR = 10**9
@@ -217,7 +218,9 @@ def test_a_turn_is_one_reading_and_one_write_even_with_a_batch(host, begin):
             calls.append(name)
             return getattr(self.store, name)
 
-    host.plugin = Plugin(lambda: host.now, lambda paths, _: Counted(open_ledger(paths, {})))
+    host.plugin = Plugin(
+        lambda: host.now, lambda paths, _: Counted(open_ledger(paths, {})), COMMANDS
+    )
     begin(metered=True)
     submit(host, 1)
     [coder] = host.dispatch("coder")

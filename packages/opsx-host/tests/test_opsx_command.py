@@ -161,6 +161,7 @@ def test_a_chinese_session_shows_chinese_and_instructs_models_in_english(host, b
     host.send(events.Idle())
 
     assert "did not approve" in told
+    assert "in Simplified Chinese" in host.briefs[0]
     assert host.status_line == "add-login · 任务 0/2 · 代码第 2/3 轮 · $1.20/$1.00 · 已暂停 · ⚠ 1"
     assert "已暂停: 已计费 $1.20，上限 $1.00" in host.opsx("attention")
     assert host.opsx("use ghost").startswith("没有变更 ghost")

@@ -210,4 +210,4 @@ def test_the_planners_estimate_is_proposed_and_never_applied(host, estimate, pro
 
     [budget] = host.data("budget")["budgets"]
     assert (budget["proposed_usd"], budget["cap_usd"]) == (proposed, 25)
-    assert any(text.endswith("--usd 8") for text in host.warnings) == bool(proposed)
+    assert any(text.endswith("--usd 8") for text in host.notices("info")) == bool(proposed)

@@ -4,13 +4,16 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import click
 
-from opsx_host.ledger import open_ledger, project_id
+from opsx_catalog import UsageReport, read_usage
+from opsx_host.cli._sources import ask_omp
+from opsx_host.ledger import WorkItem, open_ledger, project_id
+from opsx_host.omp import OmpError
 from opsx_host.paths import Paths
 from opsx_host.picking import Settings
 from opsx_host.workflow import Workspace
@@ -18,7 +21,11 @@ from opsx_render import Notice, Voice
 
 
 class Console:
-    """One run of the command."""
+    """One run of a command in a terminal."""
+
+    #: In a session, the work item that it is on.
+    item: WorkItem | None = None
+    clock: Callable[[], float] = staticmethod(time.time)
 
     @cached_property
     def paths(self) -> Paths:
@@ -42,22 +49,37 @@ class Console:
         context = click.get_current_context()
         context.call_on_close(store.close)
         context.call_on_close(lambda: self.warn(store.unreadable.values()))
-        return Workspace(store, project_id(cwd), cwd, self.settings.config, self.voice, time.time)
+        return Workspace(store, project_id(cwd), cwd, self.settings.config, self.voice, self.clock)
+
+    def usage_reports(self, problems: list[Notice | str]) -> Sequence[UsageReport]:
+        """Ask omp for its usage reports. If it cannot say, add why to `problems`."""
+        try:
+            return ask_omp("usage", read_usage)
+        except OmpError as error:
+            problems.append(error.problem)
+            return ()
+
+    def echo(self, text: str, *, err: bool = False) -> None:
+        """Print a text."""
+        click.echo(text, err=err)
+
+    def tell_model(self, text: str) -> None:
+        """Pass news to the session's model. A terminal has none."""
 
     def say(self, key: str, /, **fields: object) -> None:
         """Print a message."""
-        click.echo(self.voice.say(key, **fields))
+        self.echo(self.voice.say(key, **fields))
 
     def warn(self, warnings: Iterable[Notice | str]) -> list[str]:
         """Print warnings to stderr, and return their texts."""
         texts = [text if isinstance(text, str) else self.voice.tell(text) for text in warnings]
         for text in texts:
-            click.echo(f"{self.voice.symbol('warning')} {text}", err=True)
+            self.echo(f"{self.voice.symbol('warning')} {text}", err=True)
         return texts
 
     def print_json(self, data: object) -> None:
         """Print data, alone on stdout. Indenting is several times slower, so only people get it."""
-        click.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
+        self.echo(json.dumps(data, indent=2 if sys.stdout.isatty() else None))
 
 
 with_console = click.make_pass_decorator(Console, ensure=True)

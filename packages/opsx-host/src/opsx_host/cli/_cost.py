@@ -14,13 +14,8 @@ from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
 
 
 @click.command()
-@click.option(
-    "--by",
-    type=click.Choice(get_args(Dimension), case_sensitive=False),
-    default="change",
-    show_default=True,
-    help="What each row sums.",
-)
+@click.argument("shorthand", metavar="[BY]", required=False)
+@click.option("--by", metavar="|".join(get_args(Dimension)), help="What each row sums.")
 @change_option
 @since_option
 @until_option
@@ -30,7 +25,8 @@ from opsx_render.costs import cost_csv, cost_json, cost_table, cost_warnings
 @with_console
 def cost(
     console: Console,
-    by: Dimension,
+    shorthand: str | None,
+    by: str | None,
     change: str | None,
     since: str | None,
     until: str | None,
@@ -38,15 +34,20 @@ def cost(
     as_csv: bool,
     as_json: bool,
 ) -> None:
-    """Show what this project has spent."""
+    """Show what this project has spent, by change unless told otherwise."""
     if as_csv and as_json:
         raise UsageError("costs.one_format")
+    by = (by or shorthand or "change").lower()
+    dimension = next((known for known in get_args(Dimension) if known == by), None)
+    if not dimension:
+        raise UsageError("workflow.bad_dimension", text=by, known=get_args(Dimension))
     scope = scope_of(console, since, everywhere, change, until)
-    report = cost_report(console.workspace.store, named_scope(console.workspace, scope), by)
+    report = cost_report(console.workspace.store, named_scope(console.workspace, scope), dimension)
     if as_json:
         console.print_json({**cost_json(report), "warnings": console.warn(cost_warnings(report))})
     else:
-        click.echo(cost_csv(report) if as_csv else cost_table(console.voice, report), nl=not as_csv)
+        text = cost_csv(report) if as_csv else cost_table(console.voice, report)
+        console.echo(text.removesuffix("\n"))
         console.warn(cost_warnings(report))
 
 

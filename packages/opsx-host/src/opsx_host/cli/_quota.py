@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from opsx_catalog import UsageReport, read_usage
-from opsx_host import omp, workflow
+from opsx_catalog import read_usage
+from opsx_host import workflow
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._pick import usage_option
-from opsx_host.cli._sources import ask_omp, read_file
+from opsx_host.cli._sources import read_file
 from opsx_host.errors import UserError
 from opsx_host.ledger import LedgerError, Reading, WorkItem
 from opsx_host.workflow import Workspace
@@ -23,7 +23,7 @@ from opsx_render.quota import quota_json, quota_text
 def quota(console: Console, usage: Path | None, as_json: bool) -> None:
     """Show what is left of each plan, how fast it goes, and which changes used it."""
     problems: list[Notice | str] = []
-    reports = read_file(usage, read_usage) if usage else _reports_of_omp(problems)
+    reports = read_file(usage, read_usage) if usage else console.usage_reports(problems)
     workspace = console.workspace
     readings = workflow.readings_of(workspace, reports)
     problems += _record(workspace, readings)
@@ -36,19 +36,11 @@ def quota(console: Console, usage: Path | None, as_json: bool) -> None:
         data = quota_json(providers, workspace.clock())
         console.print_json({"providers": data, "stored": stored, "warnings": warnings})
     elif providers:
-        click.echo(quota_text(console.voice, providers, workspace.clock(), stored=stored))
+        console.echo(quota_text(console.voice, providers, workspace.clock(), stored=stored))
     if not providers:
         raise (
             UserError("quota.nothing_in_file", path=usage) if usage else UserError("quota.nothing")
         )
-
-
-def _reports_of_omp(problems: list[Notice | str]) -> tuple[UsageReport, ...]:
-    try:
-        return ask_omp("usage", read_usage)
-    except omp.OmpError as error:
-        problems.append(error.problem)
-        return ()
 
 
 def _record(workspace: Workspace, readings: list[Reading]) -> list[Notice | str]:

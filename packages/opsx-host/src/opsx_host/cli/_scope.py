@@ -26,7 +26,7 @@ def scope_of(
     until: str | None = None,
 ) -> Scope:
     """Read the options, without opening the ledger."""
-    first, last = parse_period(since, until, date.today())
+    first, last = parse_period(since, until, date.fromtimestamp(console.clock()))
     return Scope(
         project=None if everywhere else project_id(console.paths.cwd),
         item=change,

@@ -1,5 +1,6 @@
 """The models on offer at one moment, as the selector's candidates and pools."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from opsx_select import Candidate, Policy, Pool, screen
 
 # A window that names no reset is expected back on the hour.
 _UNSTATED_RESET = 3600
+# omp keeps a report for five minutes, and for a day if no newer one can be had.
+_FRESH_SECONDS = 15 * 60
 
 
 @attrs.frozen(kw_only=True)
@@ -68,6 +71,49 @@ class AvailableModels:
         """The same models, with their quota and speed."""
         return {name: self._candidate(name, entry) for name, entry in self.rated.items()}
 
+    @cached_property
+    def has_plan(self) -> bool:
+        """Whether any of the user's providers is a plan."""
+        return any(rated.billing == "plan" for rated in self.rated.values())
+
+    @cached_property
+    def valid_until(self) -> float:
+        """When an answer here may next change: a window resets, a report ages or an outage ends."""
+        now = self.conditions
+        times = [outage.until for outage in now.outages.known.values()]
+        times += [limit.resets_at or 0 for report in now.reports for limit in report.limits]
+        times += [(report.fetched_at or 0) + _FRESH_SECONDS for report in now.reports]
+        return min((time for time in times if time > now.now), default=math.inf)
+
+    def is_plan(self, model: str) -> bool:
+        """Say whether the provider of a `provider/id` is a plan, whatever its quota."""
+        return catalog.billing_class(model.partition("/")[0], self.rules) == "plan"
+
+    def billing(self, model: str) -> catalog.Billing:
+        """Say how a call to a `provider/id` is billed, if it is answered now."""
+        billing, quota = (
+            catalog.billing_class(model.partition("/")[0], self.rules),
+            self._quota(model),
+        )
+        if billing != "plan" or not quota or quota.remaining > 0:
+            return billing
+        is_fresh = not quota.fetched_at or self.conditions.now < quota.fetched_at + _FRESH_SECONDS
+        return "payg" if quota.overage or is_fresh else "plan"
+
+    def is_spent(self, model: str) -> bool | None:
+        """Say whether a report shows a model's window spent, or `None` if there is no report."""
+        quota = self._quota(model)
+        return quota.remaining == 0 if quota else None
+
+    def has_overage(self, model: str) -> bool:
+        """Say whether a model's window is spent, and its provider serves it for money."""
+        quota = self._quota(model)
+        return bool(quota and quota.overage)
+
+    def is_healthy_plan(self, model: str) -> bool:
+        """Say whether a plan covers a model, has quota for it, and is not failing."""
+        return self.is_plan(model) and self.back_at(model) is None
+
     def pool(
         self, selectors: Sequence[str], *, china: bool, domestic: bool, vision: bool = False
     ) -> Pool:
@@ -84,12 +130,14 @@ class AvailableModels:
             if doubtful := self._charged_with_sibling(pool):
                 pool = screen((self.candidates | doubtful).values(), policy, vision)
             if not pool.candidates and self.unreachable:
-                pool = self._hopeful.pool(selectors, china=china, domestic=domestic, vision=vision)
+                pool = self._without_outages.pool(
+                    selectors, china=china, domestic=domestic, vision=vision
+                )
             self._pools[key] = pool
         return self._pools[key]
 
     def rested(self, keeping: tuple[Kind, ...] = LASTING) -> "AvailableModels":
-        """Return the market with nothing spent or busy, and nothing down but for these causes."""
+        """Return these models with nothing spent or busy, and nothing down but for these causes."""
         if keeping not in self._rested:
             now = self.conditions
             rested = attrs.evolve(
@@ -101,8 +149,7 @@ class AvailableModels:
 
     def back_at(self, model: str) -> float | None:
         """Return when a model that is spent or failing can be used again."""
-        provider, _, id = model.partition("/")
-        now, quota = self.conditions.now, self.quotas.of(provider, id)
+        now, quota = self.conditions.now, self._quota(model)
         outage = self.conditions.outages.of(model, now)
         times = [outage.until] if outage else []
         if quota and quota.remaining == 0:
@@ -116,8 +163,12 @@ class AvailableModels:
         present = {candidate.provider for candidate in self._eligible}
         return catalog.collapsed_twins(present, self.conditions.same_keys, china=domestic)
 
+    def _quota(self, model: str) -> catalog.Quota | None:
+        provider, _, id = model.partition("/")
+        return self.quotas.of(provider, id)
+
     @cached_property
-    def _hopeful(self) -> "AvailableModels":
+    def _without_outages(self) -> "AvailableModels":
         return AvailableModels(self.settings, attrs.evolve(self.conditions, outages=Outages()))
 
     @cached_property

@@ -1,25 +1,35 @@
-"""Fills the records that `why` draws."""
+"""Builds the rankings that `opsx why` and `/pick-model why` show."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import attrs
 
 from opsx_host.errors import UserError
 from opsx_host.picking._picker import Picker
-from opsx_render import Contest, Standing
+from opsx_render import Contest, ModelRow
 from opsx_routing import AGENTS, ROLES
-from opsx_select import Candidate, Loss, Result, Selector
+from opsx_select import Candidate, Loss, Pool, Result, Selector
 
 
 def explain(picker: Picker, model: str | None = None) -> list[Contest]:
     """Give each distinct ranking with the seats that share it, for one model or for all."""
     wanted = _matching(picker, model)
+
+    # Most rankings have the same pool, and share its rows.
+    @cache
+    def filtered(pool: Pool) -> tuple[ModelRow, ...]:
+        losses = [loss for loss in pool.losses if wanted(loss.candidate)]
+        return tuple(_row(picker, loss.candidate, None, loss) for loss in losses)
+
     seats: dict[Contest, list[str]] = {}
     for seat, outcome in _outcomes(picker):
         if isinstance(outcome, str):
             contest = Contest((), None, outcome)
         else:
-            contest = _contest(picker, outcome, wanted)
+            pick = outcome.pick.model if outcome.pick else None
+            ranking = tuple(_ranked(picker, outcome, wanted))
+            contest = Contest((), outcome.tier, pick, ranking, filtered(outcome.pool))
         seats.setdefault(contest, []).append(seat)
     return [attrs.evolve(contest, seats=tuple(names)) for contest, names in seats.items()]
 
@@ -30,7 +40,10 @@ def _outcomes(picker: Picker) -> Iterator[tuple[str, Result | str]]:
             yield f"@{role}", result
     for agent in AGENTS:
         pick = picker.agent(agent)
-        yield agent, pick.model if pick and pick.source != "auto" else picker.agent_ranking(agent)
+        if pick and pick.source != "auto":
+            yield agent, pick.model
+        else:
+            yield agent, picker.agent_ranking(agent)
 
 
 def _matching(picker: Picker, model: str | None) -> Callable[[Candidate], bool]:
@@ -47,29 +60,26 @@ def _matching(picker: Picker, model: str | None) -> Callable[[Candidate], bool]:
     return lambda candidate: candidate.model in names
 
 
-def _contest(picker: Picker, result: Result, wanted: Callable[[Candidate], bool]) -> Contest:
-    losses = {loss.candidate.model: loss for loss in result.losses}
+def _ranked(
+    picker: Picker, result: Result, wanted: Callable[[Candidate], bool]
+) -> Iterator[ModelRow]:
+    losses = {loss.candidate.model: loss for loss in result.losses if loss.stage == "key"}
+    for place, candidate in enumerate(result.ranking, 1):
+        if wanted(candidate):
+            yield _row(picker, candidate, place, losses.get(candidate.model))
 
-    def standing(candidate: Candidate, place: int | None) -> Standing:
-        loss: Loss | None = losses.get(candidate.model)
-        return Standing(
-            model=candidate.model,
-            tier=candidate.tier,
-            tier_source=picker.available.rated[candidate.model].tier_source,
-            billing=candidate.billing,
-            cost=round(candidate.cost, 6),
-            score=candidate.score,
-            remaining=candidate.remaining,
-            place=place,
-            lost_on=loss.on if loss else None,
-            lost_to=loss.to.model if loss and loss.to else None,
-            detail=candidate.unusable,
-        )
 
-    return Contest(
-        (),
-        result.tier,
-        result.pick.model if result.pick else None,
-        tuple(standing(c, place) for place, c in enumerate(result.ranking, 1) if wanted(c)),
-        tuple(standing(x.candidate, None) for x in result.pool.losses if wanted(x.candidate)),
+def _row(picker: Picker, candidate: Candidate, place: int | None, loss: Loss | None) -> ModelRow:
+    return ModelRow(
+        model=candidate.model,
+        tier=candidate.tier,
+        tier_source=picker.available.rated[candidate.model].tier_source,
+        billing=candidate.billing,
+        cost=round(candidate.cost, 6),
+        score=candidate.score,
+        remaining=candidate.remaining,
+        place=place,
+        lost_on=loss.on if loss else None,
+        lost_to=loss.to.model if loss and loss.to else None,
+        detail=candidate.unusable,
     )

@@ -27,14 +27,26 @@ class Option:
 
 
 @attrs.frozen
+class Cause:
+    """Something that moved a pick: a difficulty band, the continuity guard, or steps up."""
+
+    kind: Literal["band", "guard", "cascade", "stall"]
+    value: str | int
+
+    def __str__(self) -> str:
+        sign = "+" if isinstance(self.value, int) else "="
+        return f"{self.kind}{sign}{self.value}"
+
+
+@attrs.frozen
 class Pick(Option):
     """The chosen option, why it was chosen, and where to turn if it fails."""
 
     reason: str
     source: Literal["auto", "pinned", "alias"]
     fallbacks: tuple[Option, ...] = ()
-    #: What routing did to it, such as `band=complex`. The reason ends with these.
-    causes: tuple[str, ...] = ()
+    #: What routing did to it. The reason ends with these.
+    causes: tuple[Cause, ...] = ()
     #: If no plan can take the work now and the user would rather wait: the models to wait for.
     awaited: tuple[str, ...] = ()
 

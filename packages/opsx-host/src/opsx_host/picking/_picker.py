@@ -8,9 +8,9 @@ import attrs
 
 import opsx_routing as routing
 from opsx_host.picking._available import AvailableModels
-from opsx_host.picking._options import Option, Pick
+from opsx_host.picking._options import Cause, Option, Pick
 from opsx_host.picking._pins import Pin, read_pin
-from opsx_host.picking._steering import Evidence, Ranking
+from opsx_host.picking._steering import Ranking, Setbacks
 from opsx_render import reason_text
 from opsx_routing import Agent, Effort, Role, Tier
 from opsx_select import Candidate, Constraint, Pool, Result
@@ -24,7 +24,7 @@ _LEAST_SAVING = 1 / 3
 _ROLE_OF: dict[str, str] = dict(routing.ROLE_OF_AGENT.items())
 
 UNCONSTRAINED = Constraint()
-NO_EVIDENCE = Evidence()
+NO_SETBACKS = Setbacks()
 
 
 class Picker:
@@ -59,14 +59,14 @@ class Picker:
         return self.pool(role).rank(routing.shift(tier, offset)) if tier else None
 
     def agent(
-        self, agent: Agent, kind: str | None = None, evidence: Evidence = NO_EVIDENCE
+        self, agent: Agent, kind: str | None = None, setbacks: Setbacks = NO_SETBACKS
     ) -> Pick | None:
         """Pick for an agent. `kind` is the kind of work that its card names."""
-        pick = self._agent(agent, kind, evidence, self.floor(agent))
+        pick = self._agent(agent, kind, setbacks, self.floor(agent))
         if pick and pick.source == "pinned":
             return pick
         return self._or_awaited(
-            pick, lambda picker: picker._agent(agent, kind, evidence, self.floor(agent))
+            pick, lambda picker: picker._agent(agent, kind, setbacks, self.floor(agent))
         )
 
     def floor(self, agent: Agent) -> Tier | None:
@@ -74,7 +74,7 @@ class Picker:
         if agent not in routing.CRITICS:
             return None
         if agent not in self._floors:
-            pick = Picker(self.available.rested(), self.constraint)._agent(agent, None, NO_EVIDENCE)
+            pick = Picker(self.available.rested(), self.constraint)._agent(agent, None, NO_SETBACKS)
             self._floors[agent] = pick.candidate.tier if pick else None
         return self._floors[agent]
 
@@ -145,7 +145,7 @@ class Picker:
         return agent not in routing.CRITICS and agent not in self.config.agent_tiers
 
     def _agent(
-        self, agent: Agent, kind: str | None, evidence: Evidence, floor: Tier | None = None
+        self, agent: Agent, kind: str | None, setbacks: Setbacks, floor: Tier | None = None
     ) -> Pick | None:
         pin, work = self.pin(agent) or Pin(), routing.work_kind(agent, kind)
         effort = pin.effort or self._table[work].effort
@@ -153,11 +153,11 @@ class Picker:
             return self._fixed(pin.candidate, effort, "pinned", "pinned")
         if pin.role and (aliased := self._alias(agent, pin.role, effort, floor)):
             return aliased
-        steps = routing.cascade(self.config.work_routing.profile, work, evidence.rejections)
+        steps = routing.cascade(self.config.work_routing.profile, work, setbacks.rejections)
         result = self.agent_ranking(agent, kind, rejected=steps > 0)
         if not self._is_steered(agent):
             return self._pick(Ranking(result, _at_floor(result.ranking, floor), effort))
-        stalled = evidence.stalled or (agent == "planner" and self._steering.stalled)
+        stalled = setbacks.stalled or (agent == "planner" and self._steering.stalled)
         return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
 
     def _or_awaited(
@@ -183,7 +183,7 @@ class Picker:
         self, seat: str, result: Result, effort: Effort | None, steps: int, *, stalled: bool
     ) -> Pick | None:
         band = self._steering.band
-        ranked = Ranking(result, result.ranking, effort, (f"band={band}",) if band else ())
+        ranked = Ranking(result, result.ranking, effort, (Cause("band", band),) if band else ())
         ranked = ranked.holding(self._steering.held.get(seat))
         if ranked.ranking and (steps or stalled):
             efforts = {name: rated.model.efforts for name, rated in self.available.rated.items()}
@@ -228,7 +228,7 @@ class Picker:
         chosen = best.candidate
         gap = abs(chosen.level - routing.TIERS.index(ranked.result.tier))
         figures = reason_text(chosen.tier, gap, chosen.remaining, chosen.speed, chosen.sentinel)
-        reason = ", ".join([figures, *ranked.causes])
+        reason = ", ".join([figures, *map(str, ranked.causes)])
         return Pick(chosen, best.effort, reason, "auto", tuple(fallbacks), ranked.causes)
 
 

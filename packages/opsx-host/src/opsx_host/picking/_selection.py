@@ -27,6 +27,11 @@ class Selection:
         roles = {f"@{role}": pick for role, pick in self.roles.items() if pick}
         return roles | {agent: pick for agent, pick in self.agents.items() if pick}
 
+    def role_of(self, model: str | None) -> Role | None:
+        """Return the first role whose pick is this model."""
+        roles = (role for role, pick in self.roles.items() if pick and pick.model == model)
+        return next(roles, None)
+
 
 def select_all(picker: Picker) -> Selection:
     """Pick for every role and agent."""

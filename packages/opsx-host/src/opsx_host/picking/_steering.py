@@ -1,10 +1,12 @@
-"""How routing bends a ranking: the continuity guard holds a model, and evidence escalates it."""
+"""How routing changes a ranking: the continuity guard holds a model, and setbacks raise it."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import attrs
 
 import opsx_routing as routing
+from opsx_host.picking._options import Cause
 from opsx_routing import Band, Effort
 from opsx_select import Candidate, Result
 
@@ -21,8 +23,8 @@ class Steering:
 
 
 @attrs.frozen
-class Evidence:
-    """What speaks for a stronger model at one agent's next dispatch."""
+class Setbacks:
+    """What has gone wrong for an agent, and calls for a stronger model at its next dispatch."""
 
     rejections: int = 0
     stalled: bool = False
@@ -35,23 +37,24 @@ class Ranking:
     result: Result
     ranking: Sequence[Candidate]
     effort: Effort | None
-    causes: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()
 
     def holding(self, model: str | None) -> "Ranking":
         """Keep a model that is still on offer. The guard never holds one on dearer billing."""
         kept = next((c for c in self._affordable(self.ranking) if c.model == model), None)
         if kept is None or kept is self.ranking[0]:
             return self
-        return Ranking(
-            self.result, _first(kept, self.ranking), self.effort, (*self.causes, "guard=pin")
-        )
+        causes = (*self.causes, Cause("guard", "pin"))
+        return Ranking(self.result, _first(kept, self.ranking), self.effort, causes)
 
-    def escalated(self, steps: int, cause: str, efforts: Mapping[str, Sequence[str]]) -> "Ranking":
+    def escalated(
+        self, steps: int, cause: Literal["cascade", "stall"], efforts: Mapping[str, Sequence[str]]
+    ) -> "Ranking":
         """Go up a tier for each step: else to the next stronger model, else to more effort."""
         ranked = self
         for _ in range(steps):
             ranked = ranked._step_up(efforts)
-        return attrs.evolve(ranked, causes=(*self.causes, f"{cause}+{steps}")) if steps else self
+        return attrs.evolve(ranked, causes=(*self.causes, Cause(cause, steps))) if steps else self
 
     def _step_up(self, efforts: Mapping[str, Sequence[str]]) -> "Ranking":
         now = self.ranking[0]

@@ -1,5 +1,5 @@
-"""The plugin's behaviour inside omp, as events in and effects out, so it is tested without omp."""
+"""Turns omp's events into effects, by calling `picking` and `workflow`."""
 
-from opsx_host.session._plugin import Plugin
+from opsx_host.session.plugin import Plugin
 
 __all__ = ["Plugin"]

@@ -1,8 +1,10 @@
-"""A project's work as the ledger and OpenSpec's files have it: loops, budgets and attention.
+"""The rules of a change's work, which know nothing of omp.
 
-Both the sidecar and the `opsx` command work through this room.
+`_admission` says who may start, `_thread_budget` which request may leave, and `_charging` books its
+cost. `_runs` follows an agent to its report, and `_reports` decides a verdict.
 """
 
+from opsx_host.workflow._admission import dispatch_refusal, loop_refusal
 from opsx_host.workflow._attention import attention_items, raise_attention, resolve_attention
 from opsx_host.workflow._budgets import (
     budget_row,
@@ -12,54 +14,64 @@ from opsx_host.workflow._budgets import (
     move_cap,
     named_scope,
 )
+from opsx_host.workflow._charging import charge
+from opsx_host.workflow._commands import check_command
 from opsx_host.workflow._gate import Gate
-from opsx_host.workflow._guards import Snapshot, check_command, check_write, undo_breach
-from opsx_host.workflow._quota import last_readings, quota_report, quota_shares
+from opsx_host.workflow._guards import WriteGuard
+from opsx_host.workflow._quota import last_readings, quota_report
 from opsx_host.workflow._readings import readings_of, record_readings
-from opsx_host.workflow._reports import record_dispatch, record_report, record_review
+from opsx_host.workflow._reports import record_review
 from opsx_host.workflow._resume import handover_text, resume_text
-from opsx_host.workflow._rounds import last_rejection, loop_of, loops_of, stop_of, verdicts_since
+from opsx_host.workflow._rounds import loop_of, loops_of, without_moved
+from opsx_host.workflow._routing import pick_for, record_routing, record_stall
+from opsx_host.workflow._runs import AgentRun, our_agent
 from opsx_host.workflow._status import change_status, project_status
 from opsx_host.workflow._terms import Terms, follow_creation, read_terms
-from opsx_host.workflow._user_only import check_config_write, require_user
+from opsx_host.workflow._thread_budget import Pause, Permit, ThreadBudget, check_request
+from opsx_host.workflow._user_only import check_config_writes, require_user
 from opsx_host.workflow._workspace import Workspace
 
 __all__ = [
+    "AgentRun",
     "Gate",
-    "Snapshot",
+    "Pause",
+    "Permit",
     "Terms",
+    "ThreadBudget",
     "Workspace",
+    "WriteGuard",
     "attention_items",
     "budget_row",
     "budget_rows",
     "change_status",
+    "charge",
     "check_command",
-    "check_config_write",
-    "check_write",
+    "check_config_writes",
+    "check_request",
+    "dispatch_refusal",
     "follow_creation",
     "handover_text",
     "known_item",
     "last_readings",
-    "last_rejection",
     "limits_of",
     "loop_of",
+    "loop_refusal",
     "loops_of",
     "move_cap",
     "named_scope",
+    "our_agent",
+    "pick_for",
     "project_status",
     "quota_report",
-    "quota_shares",
     "raise_attention",
     "read_terms",
     "readings_of",
-    "record_dispatch",
     "record_readings",
-    "record_report",
     "record_review",
+    "record_routing",
+    "record_stall",
     "require_user",
     "resolve_attention",
     "resume_text",
-    "stop_of",
-    "undo_breach",
-    "verdicts_since",
+    "without_moved",
 ]

@@ -81,10 +81,8 @@ def budget_row(workspace: Workspace, item: WorkItem) -> BudgetRow:
     )
 
 
-def budget_rows(workspace: Workspace, name: str | None = None) -> list[BudgetRow]:
-    """List one work item, or else the open changes and whatever is paused."""
-    if name:
-        return [budget_row(workspace, known_item(workspace, name))]
+def budget_rows(workspace: Workspace) -> list[BudgetRow]:
+    """List the open changes, and whatever else is paused."""
     return [budget_row(workspace, item) for item in _open_and_paused(workspace)]
 
 

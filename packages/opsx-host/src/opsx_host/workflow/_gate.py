@@ -1,4 +1,4 @@
-"""One thread's budget gate: the state machine, fed from the ledger."""
+"""Applies the budget's rules to one thread and one work item, with figures from the ledger."""
 
 import attrs
 
@@ -18,24 +18,27 @@ _RESERVES = ("money_reserve", "tokens_reserve")
 
 @attrs.define
 class Gate:
-    """`card` is the thread's own `budget:`. Moving the item's cap grants it afresh."""
+    """One thread's view of one cap. `card` is its card's limit, which a new cap grants afresh."""
 
     workspace: Workspace
     item: WorkItem
-    thread: str
     agent: str
-    subagent: bool
+    thread: str = ""
+    subagent: bool = False
     card: int | None = None
     _granted: tuple[str | None, int] | None = attrs.field(init=False, default=None)
     #: Read when a run begins and before it pauses anyone, so that a request costs no query.
     _promised: int = attrs.field(init=False, default=0)
     _metered: bool = attrs.field(init=False, default=False)
+    _warned: set[tuple[str | None, int]] = attrs.field(init=False, factory=set)
     _last: tuple[Limits, Position] | None = attrs.field(init=False, default=None)
 
     @property
     def caps_money(self) -> bool:
         """Whether the work item had a money cap at the last reading."""
-        limits, _ = self._last or self._read(self.workspace.store.balance(self.item, self.thread))
+        limits, _ = self._last or self._position(
+            self.workspace.store.balance(self.item, self.thread)
+        )
         return limits.money is not None
 
     def count(self, cost: Cost) -> None:
@@ -52,9 +55,13 @@ class Gate:
                 ),
             )
 
-    def glance(self, *, metered: bool) -> Ruling:
-        """Rule without reading the ledger again, which is good enough for a warning."""
-        return budget.rule(*self._last) if self._last else self.look(metered=metered)
+    def new_warning(self, *, metered: bool) -> Ruling | None:
+        """Return a limit that has come near, once. This goes by the last reading of the ledger."""
+        ruling = budget.rule(*self._last) if self._last else self.read(metered=metered)
+        if ruling.state != "warning" or (ruling.bound, ruling.limit) in self._warned:
+            return None
+        self._warned.add((ruling.bound, ruling.limit))
+        return ruling
 
     def headroom(self) -> tuple[int | None, int | None]:
         """Return the money and the tokens short of a warning, by the last reading."""
@@ -67,13 +74,13 @@ class Gate:
         limits, position = self._last
         return budget.allowance(limits, attrs.evolve(position, sliced=self.subagent))
 
-    def look(self, *, metered: bool) -> Ruling:
-        """Rule on the thread as things stand, leaving slices aside."""
+    def read(self, *, metered: bool) -> Ruling:
+        """Read the ledger and rule, without reserving a slice."""
         self._metered = metered
-        return budget.rule(*self._read(self.workspace.store.balance(self.item, self.thread)))
+        return budget.rule(*self._position(self.workspace.store.balance(self.item, self.thread)))
 
-    def admit(self, *, metered: bool) -> Ruling:
-        """Rule on the thread's next request, topping up a subagent's slice if it is spent."""
+    def read_and_reserve(self, *, metered: bool) -> Ruling:
+        """Read the ledger and rule, topping up a subagent's slice if it is spent."""
         self._metered = metered
         ruling = self._admit()
         if ruling.state == "paused" and self._promised:
@@ -84,7 +91,7 @@ class Gate:
     def allowance(self, *, metered: bool) -> Allowance:
         """Say what the thread may still spend, as a run begins."""
         self._metered, self._promised = metered, promised(self.workspace, self.item)
-        limits, position = self._read(self._topped_up())
+        limits, position = self._position(self._topped_up())
 
         def ceiling(cap: int | None) -> int | None:
             return None if cap is None else budget.ceiling(cap, limits, author=position.author)
@@ -99,7 +106,7 @@ class Gate:
             card=self.card if metered else None,
         )
 
-    def pause(self, ruling: Ruling) -> Notice:
+    def record_pause(self, ruling: Ruling) -> Notice:
         """Put a pause on record, and word it. A work item has one budget item: its widest."""
         workspace, item, bound = self.workspace, self.item, ruling.bound or ""
         notice = pause_notice(bound, item.name, self.agent, ruling.spent, ruling.limit)
@@ -111,17 +118,21 @@ class Gate:
             raise_attention(workspace, item, "budget", bound, lambda _: notice)
         return notice
 
-    def reopened(self) -> None:
+    def end_pauses(self) -> None:
         """Resolve the pause that this thread's admission shows to be over."""
-        over = [*_CAPS, *(_RESERVES if self._author else ())]
-        over += ["held", "batch"] if self._author and self._sliced else []
+        over: set[str] = set(_CAPS)
+        if self._author:
+            over.update(_RESERVES)
+        if self._author and self._sliced:
+            over.update(("held", "batch"))
         if not self._metered:
-            over = [bound for bound in over if bound in budget.TOKEN_BOUNDS]
-        over += [] if self._promised else ["batch"]
+            over &= set(budget.TOKEN_BOUNDS)
+        if not self._promised:
+            over.add("batch")
         settle(self.workspace, self.item, "budget", lambda about: about in over)
 
-    def close(self) -> None:
-        """Return the thread's slice."""
+    def release(self) -> None:
+        """Give back the thread's slice."""
         if self.subagent:
             self.workspace.store.release(self.thread)
 
@@ -135,20 +146,20 @@ class Gate:
         return self.subagent and self._metered
 
     def _admit(self) -> Ruling:
-        limits, position = self._read(self._topped_up())
+        limits, position = self._position(self._topped_up())
         return budget.rule(limits, attrs.evolve(position, sliced=self._sliced))
 
     def _topped_up(self) -> Balance:
         store = self.workspace.store
         balance = store.balance(self.item, self.thread)
-        limits, position = self._read(balance)
+        limits, position = self._position(balance)
         if self._sliced and limits.money is not None and budget.needs_slice(limits, position):
             return store.reserve(
-                self.item, self.thread, lambda s: budget.next_slice(*self._read(s))
+                self.item, self.thread, lambda s: budget.next_slice(*self._position(s))
             )
         return balance
 
-    def _read(self, balance: Balance) -> tuple[Limits, Position]:
+    def _position(self, balance: Balance) -> tuple[Limits, Position]:
         balance = with_drafts(self.workspace, self.item, balance)
         cap = balance.cap.id if balance.cap else None
         if self._granted is None:

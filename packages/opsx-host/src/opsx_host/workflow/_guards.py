@@ -1,7 +1,8 @@
 """Who may write what. A write that depends on its content is checked afterwards, and undone."""
 
 import os
-import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import attrs
@@ -9,17 +10,12 @@ import attrs
 from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec import Change, Project, only_ticks_differ, with_ticks_of
-from opsx_host.workflow._user_only import check_step
 from opsx_render.prompts import prompt
-from opsx_routing import CRITICS
-
-_ARCHIVING = re.compile(r"""\bopenspec(?:[@.]\S{1,40})?["']?\s+(?:-\S+\s+){0,8}archive\b(.*)""")
-_MOVING = re.compile(r"\bmv\s(.*)")
-_WORD = re.compile(r"""[^\s"'()`]+""")
+from opsx_routing import AGENTS, CRITICS
 
 
-@attrs.frozen
-class Snapshot:
+@attrs.define
+class _Copy:
     """A task list or scratchpad, as it was before a write."""
 
     change: Change
@@ -32,8 +28,61 @@ class Snapshot:
         return self.path == real(self.change.scratchpad.path)
 
 
-def check_write(project: Project | None, agent: str, path: Path) -> str | Snapshot | None:
-    """Give the reason to refuse a write, or the snapshot by which to check it afterwards."""
+class WriteGuard:
+    """Keeps a copy of each file that a pending call will write. A call is a thread and an id."""
+
+    def __init__(self) -> None:
+        self._pending: dict[tuple[str, str], list[_Copy]] = {}
+
+    def before_call(
+        self, call: tuple[str, str], project: Project | None, agent: str, paths: Iterable[Path]
+    ) -> str | None:
+        """Give the reason to refuse a write by one of the four agents."""
+        copies = []
+        for path in paths if agent in AGENTS else ():
+            found = _check_write(project, agent, path)
+            if isinstance(found, str):
+                return found
+            if found:
+                copies.append(found)
+        if copies:
+            self._pending[call] = copies
+        return None
+
+    def after_call(self, call: tuple[str, str], *, failed: bool) -> str:
+        """Undo what a call should not have done, and say why."""
+        reasons = []
+        for copy in self._pending.pop(call, ()):
+            # After a call that failed, what differs in a task list is someone else's edit.
+            if (copy.is_scratchpad or not failed) and (reason := _undo_breach(copy)):
+                reasons.append(reason)
+                if not copy.is_scratchpad:
+                    # A copy that was taken during the breach would bring it back.
+                    for other in self._copies_of(copy.path):
+                        other.content = copy.content
+        return " ".join(reasons)
+
+    @contextmanager
+    def writing_notes(self, change: Change | None) -> Iterator[None]:
+        """Guard old and new notes against a pending write, which may or may not have run yet."""
+        racing = self._copies_of(real(change.scratchpad.path)) if change else []
+        with suppress(UserError):
+            for copy in racing:
+                _undo_breach(copy)
+        yield
+        for copy in racing:
+            copy.content = copy.change.scratchpad.read().encode()
+
+    def forget(self, thread: str) -> None:
+        """Drop the calls of a thread that has ended."""
+        self._pending = {call: it for call, it in self._pending.items() if call[0] != thread}
+
+    def _copies_of(self, path: Path) -> list[_Copy]:
+        return [copy for copies in self._pending.values() for copy in copies if copy.path == path]
+
+
+def _check_write(project: Project | None, agent: str, path: Path) -> str | _Copy | None:
+    """Give the reason to refuse a write, or the copy by which to check it afterwards."""
     if agent in CRITICS:
         return prompt("guard_reviewer")
     if not project:
@@ -45,65 +94,26 @@ def check_write(project: Project | None, agent: str, path: Path) -> str | Snapsh
     if change and target == real(change.scratchpad.path):
         if not change.exists:
             return prompt("guard_ghost", name=change.name)
-        return Snapshot(change, target, change.scratchpad.read().encode())
+        return _Copy(change, target, change.scratchpad.read().encode())
     folders = {real(home), real(home / "changes"), real(home / "specs")}
     inside = not folders.isdisjoint((target, *target.parents))
     if agent == "planner":
         return None if inside else prompt("guard_planner")
     if change and change.is_task_file(target):
-        return Snapshot(change, target, target.read_bytes())
+        return _Copy(change, target, target.read_bytes())
     # A document may be a link to a file elsewhere.
     linked = not folders.isdisjoint(map(real, Path(os.path.normpath(path)).parents))
     return prompt("guard_coder") if inside or linked else None
 
 
-def undo_breach(snapshot: Snapshot) -> str | None:
+def _undo_breach(copy: _Copy) -> str | None:
     """Undo what a write should not have done, and say why. Ticks and new entries stay."""
-    change, path = snapshot.change, snapshot.path
-    before = snapshot.content.decode(errors="surrogateescape")
-    if snapshot.is_scratchpad:
+    change, path = copy.change, copy.path
+    before = copy.content.decode(errors="surrogateescape")
+    if copy.is_scratchpad:
         return prompt("undone_scratchpad") if change.scratchpad.restore(before) else None
     after = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
     if only_ticks_differ(before, after) or not path.parent.is_dir():
         return None
     path.write_bytes(with_ticks_of(before, after).encode(errors="surrogateescape"))
     return prompt("undone_tasks")
-
-
-def check_command(project: Project | None, command: str) -> str | None:
-    """Give the reason to refuse a shell command: it is the user's, or archives too early."""
-    steps = re.split(r"[\n;&|]", re.sub(r"\\\r?\n", " ", command))
-    if reason := next(filter(None, map(check_step, steps)), None):
-        return reason
-    if not project or "archive" not in command:
-        return None
-    names = project.names()
-    for step in steps:
-        named = _archived(step)
-        for name in names:
-            if named is not None and name not in named:
-                continue
-            try:
-                left = project.change(name).progress().open
-            except UserError as error:
-                return prompt("guard_uncounted", name=name, reason=error)
-            if left:
-                return prompt("guard_archive" if named else "guard_unnamed", name=name, open=left)
-    return None
-
-
-def _archived(step: str) -> set[str] | None:
-    """Name what one simple command archives. `None` is a name that only the shell knows."""
-    if found := _ARCHIVING.search(step):
-        words = _WORD.findall(found[1])
-        if {"--help", "-h"} & set(words):
-            return set()
-        names = {Path(word).name for word in words if not re.match(r"-|\d?[<>]", word)}
-        # A closing quote makes it prose, as in a commit's message.
-        unknown = "$" in found[1] or not (names or found[1].startswith(("'", '"', "`")))
-        return None if unknown else names
-    found = _MOVING.search(step)
-    paths = [Path(word) for word in _WORD.findall(found[1])] if found else []
-    if not any("archive" in path.parts for path in paths):
-        return set()
-    return {path.name for path in paths if "archive" not in path.parts}

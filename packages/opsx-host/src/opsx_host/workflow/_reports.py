@@ -1,11 +1,11 @@
 """Books what the four agents report. A report comes from a model, so any part may be malformed."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from opsx_host.errors import UserError
-from opsx_host.ledger import Dispatch, Finding, Report, Verdict, WorkItem
+from opsx_host.ledger import Finding, Report, Verdict, WorkItem
 from opsx_host.openspec import NewNote, Note, live_entries, stored_text
 from opsx_host.workflow._attention import raise_attention, settle
 from opsx_host.workflow._rounds import loops_of, stop_of
@@ -24,32 +24,31 @@ _SEVERITIES: Mapping[str, Literal["P0", "P1", "P2"]] = {"P0": "P0", "P1": "P1", 
 
 
 def record_report(
-    workspace: Workspace, item: WorkItem, report: object, *, id: str, thread: str, agent: str
-) -> Iterator[Notice | str]:
-    """Book a coder's or planner's report. Yield what the user should hear."""
+    workspace: Workspace, item: WorkItem, report: object, id: str, thread: str, agent: str
+) -> tuple[list[Notice | str], Notice | None]:
+    """Book a coder's or planner's report. Returns warnings, and the cap that it proposes."""
     fields = _fields(report)
     blocked = _word(fields.get("status")) == "blocked"
     summary, usd = _stored(fields.get("summary"), _LONGEST_SUMMARY), fields.get("budget_usd")
     estimate = None
     if agent == "planner" and isinstance(usd, int | float) and not isinstance(usd, bool):
         estimate = budget.nano(float(usd)) if 0 < usd < _LARGEST_ESTIMATE else None
-    status: Literal["done", "blocked"] = "blocked" if blocked else "done"
     event = Report(
         id=id,
         at=workspace.clock(),
         item=item,
         thread=thread,
         agent=agent,
-        status=status,
+        status="blocked" if blocked else "done",
         summary=summary,
         estimate=estimate,
     )
     workspace.store.append([event])
-    if blocked:
-        yield _blocked(workspace, item, agent, summary)
-    if estimate:
-        usd = math.ceil(estimate / budget.NANO)
-        yield Notice("workflow.proposed", item=item.name, estimate=money(estimate), usd=usd)
+    warnings: list[Notice | str] = [_blocked(workspace, item, agent, summary)] if blocked else []
+    if not estimate:
+        return warnings, None
+    usd = math.ceil(estimate / budget.NANO)
+    return warnings, Notice("workflow.proposed", item=item.name, estimate=money(estimate), usd=usd)
 
 
 def record_review(
@@ -64,8 +63,8 @@ def record_review(
     model: str,
     below_floor: bool = False,
     secrets: Collection[str] = (),
-) -> Iterator[Notice | str]:
-    """Book a review once, with its findings and any stop. Yield what the user should hear.
+) -> list[Notice | str]:
+    """Decide what a review amounts to and book it once. Returns what to warn the user of.
 
     `secrets` are values to mask besides those that look like credentials.
     """
@@ -88,14 +87,15 @@ def record_review(
         findings=tuple(sorted(findings, key=lambda f: f.severity)[:_MOST_FINDINGS]),
     )
     if not workspace.store.append([event]):
-        return
+        return []
     loop = loops_of(workspace, item)[name]
+    warnings: list[Notice | str] = []
     if status == "blocked":
-        yield _blocked(workspace, item, agent, event.summary)
+        warnings.append(_blocked(workspace, item, agent, event.summary))
     elif outcome in ("unreadable", "below_floor"):
-        yield Notice(f"workflow.{outcome}", agent=agent, model=model)
+        warnings.append(Notice(f"workflow.{outcome}", agent=agent, model=model))
     if stop := stop_of(workspace, item, loop):
-        yield stop.message
+        warnings.append(stop.message)
     elif loop.phase == "approved":
         settle(workspace, item, "review", lambda about: about == name)
     if change := workspace.change_of(item):
@@ -103,18 +103,8 @@ def record_review(
         try:
             change.scratchpad.extend(lambda entries: _notes_of(event, entries, closing=closing))
         except UserError as error:
-            yield error.notice
-
-
-def record_dispatch(workspace: Workspace, dispatch: Dispatch) -> None:
-    """Book the start of an agent's run, which answers whatever had blocked that agent."""
-    if workspace.store.append([dispatch]):
-        settle(
-            workspace,
-            dispatch.item,
-            "blocked",
-            lambda about: about.startswith(f"{dispatch.agent} "),
-        )
+            warnings.append(error.notice)
+    return warnings
 
 
 def is_closure(entry: Note) -> bool:

@@ -31,6 +31,11 @@ def loops_of(workspace: Workspace, item: WorkItem) -> dict[loops.Name, Loop]:
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 
+def rejections(workspace: Workspace, item: WorkItem, agent: str) -> int:
+    """Count the rejections in a row in an agent's loop."""
+    return loops_of(workspace, item)[loops.LOOP_OF[agent]].strikes
+
+
 def stop_of(workspace: Workspace, item: WorkItem, loop: Loop) -> Opened | None:
     """Return the attention item of a loop that has stopped, opening it if need be."""
     if loop.phase != "stopped":

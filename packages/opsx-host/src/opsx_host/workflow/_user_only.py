@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from opsx_host.errors import UserError
@@ -39,9 +40,10 @@ def check_step(step: str) -> str | None:
     return prompt("guard_config") if _CONFIG.search(step) else None
 
 
-def check_config_write(path: Path, agent_dir: Path) -> str | None:
+def check_config_writes(paths: Iterable[Path], agent_dir: Path) -> str | None:
     """Give the reason to refuse a write, if it is to a layer of `opsx.yml`."""
-    for target in (path, real(path)) if "\0" not in str(path) else ():
+    named = [path for path in paths if "\0" not in str(path)]
+    for target in (*named, *map(real, named)):
         in_layer = target.parent.name == ".omp" or real(target.parent) == real(agent_dir)
         if in_layer and target.name.lower() == "opsx.yml":
             return prompt("guard_config")

@@ -1,6 +1,7 @@
-"""What every step of the workflow needs at hand."""
+"""One project: its changes, their names in the ledger, and its settings."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import attrs
@@ -32,6 +33,11 @@ class Workspace:
     def project(self) -> Project | None:
         """The OpenSpec project, which may appear at any time."""
         return find_project(self.cwd)
+
+    @cached_property
+    def machine(self) -> str:
+        """This machine's name in the ledger."""
+        return self.store.quota.machine
 
     def names(self) -> list[str]:
         """List the changes that are not archived."""
@@ -68,6 +74,10 @@ class Workspace:
         With `use`, it is that of the first, second or later change that had the name.
         """
         return self._resolve(name, use)[0]
+
+    def item_named(self, name: str) -> WorkItem:
+        """Return the work item that has this name in the ledger."""
+        return WorkItem(self.project_id, name)
 
     def latest_item(self, name: str) -> WorkItem:
         """Return the work item of the open change of this name, or else of the last archived."""

@@ -1,0 +1,42 @@
+"""Hands the four agents' reports to the workflow, and passes on what comes of them."""
+
+from opsx_host.session.effects import Notify
+from opsx_host.session.events import ToolResult, Yielded
+from opsx_host.session.state import AgentThread
+from opsx_routing import CRITICS
+
+
+def on_yielded(thread: AgentThread, event: Yielded) -> None:
+    """End a run with its report, or keep the sections of one that comes piece by piece."""
+    if not (thread.ours and thread.run):
+        return
+    if event.sections:
+        thread.run.add_sections(event.sections, event.data)
+        return
+    report = event.data if isinstance(event.data, dict) else {}
+    if event.error is not None:
+        report = report | {"status": "blocked", "summary": event.error}
+    _end(thread, report, event.call)
+
+
+def end_silent_reviews(thread: AgentThread, event: ToolResult) -> None:
+    """Count each reviewer of a `task` call that ended without a report."""
+    for child in filter(None, map(thread.threads.get, event.ended)):
+        silent = child.run and not (child.run.reported or child.paused or child.failed)
+        if silent and child.ours in CRITICS:
+            _end(child, {}, event.call)
+
+
+def _end(thread: AgentThread, report: object, call: str) -> None:
+    main, run, model = thread.main, thread.run, thread.model or ""
+    if not (run and thread.ours):
+        return
+    rated, floor = main.models.rated.get(model), main.picker().floor(thread.ours)
+    with main.host.guard.writing_notes(main.workspace.change(thread.change)):
+        ending = run.end(report, thread.turn or call, model, rated.tier if rated else None, floor)
+    for warning in ending.warnings:
+        main.warn(warning)
+    if ending.remark:
+        main.emit(Notify(main.voice.tell(ending.remark)))
+    if ending.news and thread.parent:
+        thread.parent.news[run.agent, run.item] = ending.news

@@ -1,0 +1,108 @@
+"""Asks the workflow about each request to a model, and halts those that may not leave.
+
+Refusing a `task` call is not enough: a message can wake a finished agent, and eval can start one.
+"""
+
+import uuid
+
+from opsx_host import workflow
+from opsx_host.session.effects import Allow, Halt, Quiet
+from opsx_host.session.events import Request, SideRequest
+from opsx_host.session.handlers import failover, plans
+from opsx_host.session.state import AgentThread
+from opsx_host.workflow import Pause, Permit
+from opsx_render import Notice
+from opsx_render.prompts import prompt
+from opsx_routing.budget import NANO, TOKEN_BOUNDS
+
+
+def on_request(thread: AgentThread, event: Request) -> None:
+    """Allow, hold or halt a turn. Tools that are running have finished by now."""
+    main, beginning = thread.main, thread.paused or not thread.running
+    thread.turn, thread.paused = uuid.uuid4().hex, True
+    if beginning and (reason := _run_refusal(thread)):
+        main.emit(Halt())
+        main.warn_once(reason, about=(thread.id, reason))
+        return
+    model = plans.settle_model(thread, event.model)
+    if model is None:
+        return
+    metered = main.models.billing(model) != "plan"
+    answer = thread.budget.admit(metered=metered, beginning=beginning)
+    if isinstance(answer, Pause):
+        main.emit(Halt())
+        _announce_pause(thread, answer)
+        return
+    thread.paused = False
+    _allow(thread, answer, metered=metered)
+    # omp need not wait at each tool result when no handler could have anything to say.
+    if not (thread.news or thread.documents or main.config.stall_escalation.enabled):
+        money, tokens = thread.budget.gate.headroom()
+        main.emit(Quiet(_usd(money), tokens))
+    failover.note_model(thread, model)
+
+
+def on_side_request(thread: AgentThread, event: SideRequest) -> None:
+    """Halt a call that omp would make on the side, if a turn on that model would be."""
+    main, model = thread.main, event.model or ""
+    if main.config.when_plans_run_out == "wait" and main.models.is_spent(model):
+        main.emit(Halt())
+        return
+    metered = main.models.billing(model) != "plan"
+    answer = workflow.check_request(
+        main.workspace, thread.item, thread.session_item, thread.name, metered=metered
+    )
+    if isinstance(answer, Permit):
+        _allow(thread, answer, metered=metered)
+        return
+    main.emit(Halt())
+    # Otherwise the thread's own next request is halted, and says why.
+    if not thread.metered and answer.ruling.bound not in TOKEN_BOUNDS:
+        item = answer.gate.item
+        notice = Notice("workflow.side_call_paused", item=item.name, model=model)
+        main.warn_once(notice, about=(item, answer.ruling.limit))
+
+
+def on_failure(thread: AgentThread, event: Request | SideRequest) -> None:
+    """Halt a billed request whose cap could not be checked."""
+    if thread.main.models.billing(event.model or "") != "plan":
+        thread.main.emit(Halt())
+        thread.main.warn_once(Notice("workflow.gate_failed"))
+
+
+def on_rest(thread: AgentThread, event: object) -> None:
+    """Give back the slice of a subagent that has stopped working."""
+    if thread.parent:
+        thread.budget.gate.release()
+
+
+def _run_refusal(thread: AgentThread) -> Notice | str | None:
+    if not thread.parent:
+        return None
+    if not thread.run or thread.run.terms.refusal:
+        reason = thread.run.terms.refusal if thread.run else ""
+        return Notice("workflow.card_refused", agent=thread.name, reason=reason)
+    return workflow.loop_refusal(thread.workspace, thread.name, thread.run.terms)
+
+
+def _announce_pause(thread: AgentThread, pause: Pause) -> None:
+    main, root, notice = thread.main, thread.root, pause.record()
+    bound, item = pause.ruling.bound, pause.gate.item
+    if not (thread.parent and thread.run):
+        main.warn(notice)
+        return
+    halts_root = item == root.item and (bound == "tokens" or (bound == "money" and root.metered))
+    # omp asks a halted subagent again. A main session that halts next says so itself.
+    if not (halts_root and root.running):
+        main.warn_once(notice, about=(thread.run.terms.round, bound, pause.ruling.limit))
+    if not halts_root:
+        thread.parent.news[item, bound] = prompt("stopped", reason=main.voice.tell(notice))
+
+
+def _allow(thread: AgentThread, permit: Permit, *, metered: bool) -> None:
+    waits = thread.main.config.when_plans_run_out == "wait"
+    thread.main.emit(Allow(thread.item.name, _usd(permit.money), permit.tokens, metered, waits))
+
+
+def _usd(money: int | None) -> float | None:
+    return None if money is None else money / NANO
