@@ -3,17 +3,15 @@
 from ._bundled_models import bundled_models, bundled_providers
 from ._errors import CatalogError
 from ._models import HostModel, Prices, read_models
-from ._providers import TWINS, Twin, collapsed_twins, provider_id, provider_label, twin_lends
+from ._providers import TWINS, collapsed_twins, provider_id, provider_label, twin_lends
 from ._quota import Balance, ProviderUsage, Quota, Quotas, UsageWindow
 from ._rating import RatedModel, rate
 from ._rules import Billing, Rules, billing_class, reports_apply
-from ._snapshot import Snapshot
+from ._snapshot import Snapshot, bundled_snapshot, dump_snapshot, load_snapshot
 from ._snapshot_build import build_snapshot
-from ._snapshot_file import bundled_snapshot, dump_snapshot, load_snapshot
 from ._speed import SpeedReader
-from ._tiers import Cuts, Tier, TierSource
-from ._usability import Unusable
-from ._usage import Limit, UsageReport, read_usage
+from ._tiers import Cuts, Tier
+from ._usage import UsageReport, read_usage
 
 __all__ = [
     "TWINS",
@@ -22,7 +20,6 @@ __all__ = [
     "CatalogError",
     "Cuts",
     "HostModel",
-    "Limit",
     "Prices",
     "ProviderUsage",
     "Quota",
@@ -32,9 +29,6 @@ __all__ = [
     "Snapshot",
     "SpeedReader",
     "Tier",
-    "TierSource",
-    "Twin",
-    "Unusable",
     "UsageReport",
     "UsageWindow",
     "billing_class",

@@ -11,8 +11,8 @@ from ._data import DATA_DIR
 from ._errors import CatalogError
 from ._models import read_models
 from ._providers import BUILT_IN
+from ._snapshot import SNAPSHOT_FILE, dump_snapshot, read_json
 from ._snapshot_build import build_snapshot
-from ._snapshot_file import SNAPSHOT_FILE, dump_snapshot, read_json
 
 _PACKAGE = "@oh-my-pi/pi-catalog"
 

@@ -8,7 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
@@ -18,20 +18,6 @@ from ._models import HostModel, Prices
 from ._providers import provider_id
 
 MODELS_FILE = "models.json"
-
-
-class _Row(NamedTuple):
-    """The columns of the file. Scores are left to the snapshot."""
-
-    id: str
-    name: str
-    prices: tuple[float, ...]
-    context_window: int | None
-    efforts: str
-    image_input: bool
-    supports_tools: bool
-    maker: str | None
-    output_limit: int | None
 
 
 def bundled_providers() -> tuple[str, ...]:
@@ -50,9 +36,7 @@ def bundled_models(providers: Iterable[str] | None = None) -> tuple[HostModel, .
             hint = f"; did you mean {' or '.join(close)}?" if close else ""
             raise CatalogError(provider, f"no such provider in the bundled catalogue{hint}")
     return tuple(
-        _to_model(provider, _Row(*row))
-        for provider in dict.fromkeys(wanted)
-        for row in rows[provider]
+        _to_model(provider, row) for provider in dict.fromkeys(wanted) for row in rows[provider]
     )
 
 
@@ -73,8 +57,9 @@ def _read() -> dict[str, list[list[Any]]]:
     return rows
 
 
-def _to_row(model: HostModel) -> _Row:
-    return _Row(
+def _to_row(model: HostModel) -> tuple[object, ...]:
+    """Give the columns of the file. Scores are left to the snapshot."""
+    return (
         model.id,
         model.name,
         tuple(round(price, 6) for price in attrs.astuple(model.prices)),
@@ -87,16 +72,17 @@ def _to_row(model: HostModel) -> _Row:
     )
 
 
-def _to_model(provider: str, row: _Row) -> HostModel:
+def _to_model(provider: str, row: list[Any]) -> HostModel:
+    id, name, prices, context_window, efforts, image_input, tools, maker, output_limit = row
     return HostModel(
         provider=provider,
-        id=row.id,
-        name=row.name,
-        prices=Prices(*row.prices),
-        context_window=row.context_window,
-        efforts=tuple(row.efforts.split()),
-        image_input=row.image_input,
-        supports_tools=row.supports_tools,
-        maker=row.maker,
-        output_limit=row.output_limit,
+        id=id,
+        name=name,
+        prices=Prices(*prices),
+        context_window=context_window,
+        efforts=tuple(efforts.split()),
+        image_input=image_input,
+        supports_tools=tools,
+        maker=maker,
+        output_limit=output_limit,
     )

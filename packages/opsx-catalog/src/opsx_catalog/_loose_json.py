@@ -1,6 +1,13 @@
-"""Values of a usage report, where one of the wrong type counts as absent."""
+"""Values of parsed JSON, where one of the wrong type counts as absent."""
 
-from ._numbers import as_number
+_LARGEST = 1e300
+
+
+def as_number(value: object) -> float | None:
+    """Return a finite number as a float; booleans, NaN and everything else give None."""
+    if (type(value) is float or type(value) is int) and -_LARGEST < value < _LARGEST:
+        return float(value)
+    return None
 
 
 def figure(value: object) -> float | None:

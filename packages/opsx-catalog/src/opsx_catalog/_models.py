@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 
 from ._errors import CatalogError
-from ._numbers import as_number
+from ._loose_json import as_number
 
 
 @attrs.frozen

@@ -20,7 +20,7 @@ BUILT_IN: frozenset[str] = LOCAL.union(*_TABLE["billing"].values())
 
 
 class Twin(NamedTuple):
-    """Two providers that are regional doors to the same account."""
+    """Two providers that are regional endpoints of the same account."""
 
     domestic: str
     international: str
@@ -64,11 +64,14 @@ def collapsed_twins(
 
     `same_key` lists the `TWINS` whose API keys are equal, which is the proof of one account.
     """
-    return dict(
-        (twin.international, twin.domestic) if china else (twin.domestic, twin.international)
+    both = [
+        twin
         for twin in TWINS
         if twin in same_key and twin.domestic in present and twin.international in present
-    )
+    ]
+    if china:
+        return {twin.international: twin.domestic for twin in both}
+    return {twin.domestic: twin.international for twin in both}
 
 
 def twin_lends(same_key: Collection[tuple[str, str]]) -> dict[str, str]:

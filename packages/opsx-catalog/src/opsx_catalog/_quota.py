@@ -166,12 +166,12 @@ def _binding(account: _Account, gates: Iterable[Meter]) -> Quota | None:
         for meter in gates
         if meter.remaining is not None
     )
-    return min(quotas, key=_ampleness, default=None)
+    return min(quotas, key=_amount_left, default=None)
 
 
 def _best(accounts: Sequence[Quota | None]) -> Quota | None:
     known = [quota for quota in accounts if quota]
-    best = max(known, key=_ampleness, default=None)
+    best = max(known, key=_amount_left, default=None)
     if best is None or best.remaining > 0:
         return best
     if None in accounts:
@@ -181,7 +181,7 @@ def _best(accounts: Sequence[Quota | None]) -> Quota | None:
     return attrs.evolve(best, resets_at=min(resets, default=None))
 
 
-def _ampleness(quota: Quota) -> tuple[float, bool, float]:
+def _amount_left(quota: Quota) -> tuple[float, bool, float]:
     return quota.remaining, quota.overage, -(quota.resets_at or math.inf)
 
 
@@ -193,17 +193,21 @@ def _describe(provider: str, accounts: Sequence[_Account]) -> ProviderUsage:
         for limit in limits
         if limit.remaining is None and limit.balance is not None
     )
-    windows = tuple(_with_unique_ids(_windows(account)))
+    windows = tuple(_windows(account))
     return ProviderUsage(provider, len(accounts), windows, balances, account.report.fetched_at)
 
 
-def _windows(account: _Account) -> Iterable[UsageWindow]:
+def _windows(account: _Account) -> Iterator[UsageWindow]:
     windows: dict[object, UsageWindow] = {}
     for index, meter in enumerate(account.meters):
         limit = meter.limit
         if window := _window(account, meter):
             windows.setdefault((limit.group, limit.window) if limit.group else index, window)
-    return windows.values()
+    seen: Counter[str] = Counter()
+    for window in windows.values():
+        seen[window.id] += 1
+        count = seen[window.id]
+        yield window if count == 1 else attrs.evolve(window, id=f"{window.id}#{count}")
 
 
 def _window(account: _Account, meter: Meter) -> UsageWindow | None:
@@ -226,14 +230,6 @@ def _window(account: _Account, meter: Meter) -> UsageWindow | None:
         unit=limit.unit if is_overage else None,
         unlimited=unlimited,
     )
-
-
-def _with_unique_ids(windows: Iterable[UsageWindow]) -> Iterator[UsageWindow]:
-    seen: Counter[str] = Counter()
-    for window in windows:
-        seen[window.id] += 1
-        count = seen[window.id]
-        yield window if count == 1 else attrs.evolve(window, id=f"{window.id}#{count}")
 
 
 def _health(account: _Account) -> tuple[float, float, bool, float]:

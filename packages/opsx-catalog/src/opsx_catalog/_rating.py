@@ -1,17 +1,17 @@
-"""Host rows in, rated models out."""
+"""Gives each of the host's models its tier, billing class and cost."""
 
+import functools
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import attrs
 
-from ._evidence import Evidence, Verdict, curated
+from ._grading import Grade, Grader, curated
 from ._models import HostModel, Prices
 from ._names import Name, parse_name, vendor_named
 from ._providers import BUILT_IN, LOCAL, spelling_key
 from ._rules import NO_RULES, Billing, Rules, billing_class
-from ._snapshot import Snapshot
-from ._snapshot_file import bundled_snapshot
+from ._snapshot import Snapshot, bundled_snapshot
 from ._tiers import Tier, TierSource
 from ._usability import Unusable, unusable
 
@@ -63,42 +63,32 @@ class RatedModel:
         return self.model.id
 
 
-class _Terms(NamedTuple):
-    """What the rules say about one provider."""
-
-    billing: Billing
-    sentinel_id: str | None
-    sentinel_tier: Tier
-
-
 def rate(
     models: Iterable[HostModel], snapshot: Snapshot | None = None, rules: Rules = NO_RULES
 ) -> tuple[RatedModel, ...]:
     """Rate each model, in the order given. No rating depends on the other models."""
     snapshot = snapshot or bundled_snapshot()
-    evidence = Evidence(snapshot)
-    terms: dict[str, _Terms] = {}
+    grader = Grader(snapshot)
+    terms = functools.cache(functools.partial(_provider_terms, rules=rules))
     rated = []
     for model in models:
-        if model.provider not in terms:
-            terms[model.provider] = _terms(model.provider, rules)
-        billing, sentinel_id, sentinel_tier = terms[model.provider]
-        sentinel = model.id.lower() == sentinel_id
+        billing, sentinel_id, sentinel_tier = terms(model.provider)
+        sentinel = bool(sentinel_id) and model.id.lower() == sentinel_id
         user_tier = rules.user_tier(model.provider, model.id) if rules.user_tier else None
         name = parse_name(model.id, model.name)
         if sentinel:
-            verdict = Verdict(sentinel_tier, "sentinel", None)
+            grade = Grade(sentinel_tier, "sentinel", None)
         else:
-            verdict = evidence.judge(name, model.score, custom=model.provider not in BUILT_IN)
+            grade = grader.grade(name, model.score, custom=model.provider not in BUILT_IN)
         rated.append(
             RatedModel(
                 model,
                 name.key,
                 name.vendor or (vendor_named(model.maker) if model.maker else None),
                 name.version,
-                user_tier or verdict.tier,
-                "user" if user_tier else verdict.source,
-                verdict.score,
+                user_tier or grade.tier,
+                "user" if user_tier else grade.source,
+                grade.score,
                 billing,
                 _cost(model, name, snapshot.prices),
                 None if sentinel else unusable(model, user_tiered=user_tier is not None),
@@ -108,13 +98,11 @@ def rate(
     return tuple(rated)
 
 
-def _terms(provider: str, rules: Rules) -> _Terms:
-    sentinel_id = _entry_for(provider, rules.sentinels)
-    return _Terms(
-        billing_class(provider, rules),
-        sentinel_id.lower() if sentinel_id else None,
-        _entry_for(provider, rules.sentinel_tiers) or "mid",
-    )
+def _provider_terms(provider: str, rules: Rules) -> tuple[Billing, str, Tier]:
+    """Return a provider's billing class, and its sentinel's id (or nothing) and tier."""
+    sentinel_id = _entry_for(provider, rules.sentinels) or ""
+    sentinel_tier = _entry_for(provider, rules.sentinel_tiers) or "mid"
+    return billing_class(provider, rules), sentinel_id.lower(), sentinel_tier
 
 
 def _entry_for(provider: str, table: Mapping[str, _Value]) -> _Value | None:

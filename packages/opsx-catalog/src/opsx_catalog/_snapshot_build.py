@@ -1,4 +1,4 @@
-"""Condensing a catalogue into a snapshot."""
+"""Condenses a catalogue into a snapshot."""
 
 import datetime
 from collections import defaultdict
@@ -9,8 +9,7 @@ import attrs
 from ._errors import CatalogError
 from ._models import HostModel
 from ._names import parse_name, revision_of
-from ._snapshot import Snapshot
-from ._snapshot_file import bundled_snapshot
+from ._snapshot import Snapshot, bundled_snapshot
 from ._tiers import Cuts
 from ._usability import unusable
 
@@ -23,6 +22,8 @@ def build_snapshot(models: Iterable[HostModel], date: datetime.date, source: str
 
     Rows carry scores on two scales, and only the lowest over all providers is comparable.
     """
+    from statistics import median  # Too slow to import at every start.
+
     scores: dict[str, float] = {}
     plain_prices: defaultdict[str, list[float]] = defaultdict(list)
     fast_prices: defaultdict[str, list[float]] = defaultdict(list)
@@ -40,14 +41,19 @@ def build_snapshot(models: Iterable[HostModel], date: datetime.date, source: str
         )
     scores = _capped_by_successors(scores)
     bundled = bundled_snapshot()
+    cuts = bundled.cuts
+    ratios = [scores[key] / old for key, old in bundled.scores.items() if old and key in scores]
+    if len(ratios) >= _ENOUGH_TO_COMPARE_SCALES:
+        # The cuts move with the scale, so that a new benchmark version keeps the tiers apart.
+        cuts = Cuts(*(round(cut * median(ratios), 1) for cut in attrs.astuple(cuts)))
     return Snapshot(
         date=date,
         source=source,
         credit=bundled.credit,
-        cuts=_rescaled_cuts(bundled, scores),
+        cuts=cuts,
         scores=dict(sorted(scores.items())),
         prices={
-            key: round(_median(prices), 6)
+            key: round(median(prices), 6)
             for key, prices in sorted((fast_prices | plain_prices).items())
         },
     )
@@ -65,19 +71,3 @@ def _capped_by_successors(scores: Mapping[str, float]) -> dict[str, float]:
         generation = (line, version[:1])
         capped[key] = lowest[generation] = min(scores[key], lowest.get(generation, scores[key]))
     return capped
-
-
-def _rescaled_cuts(reference: Snapshot, scores: Mapping[str, float]) -> Cuts:
-    """Move the cuts with the scale, so that a new benchmark version keeps the tiers apart."""
-    ratios = [scores[key] / old for key, old in reference.scores.items() if old and key in scores]
-    if len(ratios) < _ENOUGH_TO_COMPARE_SCALES:
-        return reference.cuts
-    ratio = _median(ratios)
-    return Cuts(*(round(cut * ratio, 1) for cut in attrs.astuple(reference.cuts)))
-
-
-def _median(values: list[float]) -> float:
-    # Importing `statistics` would add several milliseconds to every start.
-    ordered = sorted(values)
-    middle = len(ordered) // 2
-    return (ordered[middle] + ordered[~middle]) / 2

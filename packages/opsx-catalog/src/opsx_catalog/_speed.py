@@ -5,19 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
-from ._numbers import as_number
+from ._loose_json import as_number
 
 _CACHE_SECONDS = 300
 _LOCK_WAIT_SECONDS = 0.1
 _QUERY = "SELECT model_key, samples, output_tokens * 1000.0 / gen_ms FROM model_perf"
-
-
-class _Measurement(NamedTuple):
-    model: str
-    samples: float
-    tokens_per_second: float
 
 
 class SpeedReader:
@@ -27,7 +20,7 @@ class SpeedReader:
         self._path = path
         self._clock = clock
         self._read_at: float | None = None
-        self._measurements: list[_Measurement] = []
+        self._rows: list[tuple[object, object, object]] = []
         #: Whether the last read found the file corrupt, rather than missing, old or busy.
         self.damaged = False
 
@@ -39,25 +32,22 @@ class SpeedReader:
         now = self._clock()
         if self._read_at is None or not 0 <= now - self._read_at < _CACHE_SECONDS:
             try:
-                self._measurements, self.damaged = _query(self._path), False
+                self._rows, self.damaged = _query(self._path), False
             except sqlite3.Error as error:
-                self._measurements = []
+                self._rows = []
                 self.damaged = not isinstance(error, sqlite3.OperationalError)
             self._read_at = now
         return {
-            measurement.model: measurement.tokens_per_second
-            for measurement in self._measurements
-            if measurement.samples >= min_samples
+            model: speed
+            for model, samples, measured in self._rows
+            if isinstance(model, str)
+            and (speed := as_number(measured) or 0.0) > 0
+            and (as_number(samples) or 0.0) >= min_samples
         }
 
 
-def _query(path: Path) -> list[_Measurement]:
+def _query(path: Path) -> list[tuple[object, object, object]]:
     # Not `immutable=1`, which would miss what omp has only written to the write-ahead log.
     uri = f"{path.absolute().as_uri()}?mode=ro"
     with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
-        rows = connection.execute(_QUERY).fetchall()
-    return [
-        _Measurement(model, as_number(samples) or 0.0, speed)
-        for model, samples, speed in rows
-        if isinstance(model, str) and (as_number(speed) or 0.0) > 0
-    ]
+        return connection.execute(_QUERY).fetchall()

@@ -27,10 +27,8 @@ class Limit:
     balance: float | None = None
     """The amount left, in `unit`."""
     used: float | None = None
-    allowance: float | None = None
-    """The amount that may be used, in `unit`."""
     status: str | None = None
-    """The reporter's verdict: `ok`, `warning`, `exhausted` or `unknown`."""
+    """As the reporter states it: `ok`, `warning`, `exhausted` or `unknown`."""
     duration: float | None = None
     """The period's length in seconds."""
     unit: str = "unknown"
@@ -101,7 +99,6 @@ def _read_limit(entry: object) -> Limit | None:
         remaining=remaining,
         balance=balance,
         used=used,
-        allowance=allowance,
         status=status,
         duration=_duration(window, period),
         unit=text(amount.get("unit")) or "unknown",

@@ -1,5 +1,6 @@
-"""The tier that the evidence gives a model: its score, its lineage, or a curated entry."""
+"""Gives a model a tier from its score, its lineage or a curated entry."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -23,7 +24,7 @@ class Curated(NamedTuple):
     """The key of a comparable model, which lends its score and, if need be, its price."""
 
 
-class Verdict(NamedTuple):
+class Grade(NamedTuple):
     """A tier, where it came from, and the score behind it."""
 
     tier: Tier
@@ -38,7 +39,6 @@ _CURATED = tuple(
     for entry in _TABLE["curated"]
 )
 _ANY_CURATED = re.compile("|".join(entry.key.pattern for entry in _CURATED))
-_NO_EVIDENCE = Verdict("low", "default", None)
 
 
 def curated(key: str) -> Curated | None:
@@ -48,8 +48,8 @@ def curated(key: str) -> Curated | None:
     return None
 
 
-class Evidence:
-    """A snapshot's scores, indexed by product line."""
+class Grader:
+    """Grades models by a snapshot's scores, which it indexes by product line."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -58,20 +58,15 @@ class Evidence:
             line, version = revision_of(key)
             if version:
                 self._lines.setdefault(line, {})[version] = score
-        self._verdicts: dict[tuple[Name, float | None, bool], Verdict] = {}
+        # Many providers list the same model.
+        self.grade = functools.cache(self._grade)
 
-    def judge(self, name: Name, own_score: float | None, *, custom: bool) -> Verdict:
-        """Weigh the evidence, strongest first.
+    def _grade(self, name: Name, own_score: float | None, *, custom: bool) -> Grade:
+        """Take the first source that has an answer.
 
         An unknown vendor's score earns mid at most, as it is usually known on the higher scale
         only. A custom provider's own score is the user's word, and escapes that cap.
         """
-        case = (name, own_score, custom)
-        if case not in self._verdicts:
-            self._verdicts[case] = self._weigh(*case)
-        return self._verdicts[case]
-
-    def _weigh(self, name: Name, own_score: float | None, custom: bool) -> Verdict:
         ceiling: Tier = "top" if name.vendor else "mid"
         if (score := self._snapshot.scores.get(name.key)) is not None:
             return self._scored(name, score, "score", ceiling)
@@ -83,15 +78,15 @@ class Evidence:
         if revisions and (score := _same_generation(name.version, revisions)) is not None:
             return self._scored(name, score, "lineage", ceiling)
         if entry := curated(name.key):
-            return Verdict(entry.tier, "curated", self._snapshot.scores.get(entry.like or ""))
+            return Grade(entry.tier, "curated", self._snapshot.scores.get(entry.like or ""))
         if older := [version for version in revisions if version < name.version]:
             # A past generation is a floor: it may lift its successor, but never sink it.
-            verdict = self._scored(name, revisions[max(older)], "lineage", ceiling)
-            if verdict.tier != "tiny":
-                return verdict
-        return _NO_EVIDENCE
+            grade = self._scored(name, revisions[max(older)], "lineage", ceiling)
+            if grade.tier != "tiny":
+                return grade
+        return Grade("low", "default", None)
 
-    def _scored(self, name: Name, score: float, source: TierSource, ceiling: Tier) -> Verdict:
+    def _scored(self, name: Name, score: float, source: TierSource, ceiling: Tier) -> Grade:
         if name.reduced_effort:
             score = round(score * _DISCOUNT, 1)
         tier = lower(self._snapshot.cuts.tier(score), ceiling)
@@ -100,7 +95,7 @@ class Evidence:
                 tier = lower(tier, _CAPS[word])
         if _SMALL_MODEL.search(name.key):
             tier = lower(tier, "mid")
-        return Verdict(tier, source, score)
+        return Grade(tier, source, score)
 
 
 def _same_generation(
