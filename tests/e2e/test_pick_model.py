@@ -59,7 +59,7 @@ def test_a_constraint_comes_back_with_its_session(planned_once):
     ("language", "line"),
     [
         ("en", f"planner → {HIGH} — plan · high · auto"),
-        ("zh", f"planner → {HIGH} — 计划内 · 高档 · 自动"),
+        ("zh", f"planner → {HIGH} — 套餐内 · 高档 · 自动"),
     ],
 )
 def test_the_terminal_completes_arguments_and_shows_the_report(planned_once, language, line):

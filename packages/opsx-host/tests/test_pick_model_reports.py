@@ -22,13 +22,13 @@ def test_choices_shows_seats_agents_candidates_and_footnotes_in_chinese(host):
     assert host.command("choices").splitlines() == [
         "ⓘ 当前选择 · constraint: selectors=glm* · scope=smol",
         "",
-        "主会话 zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰",
-        "coder → zhipu-coding-plan/glm-5.3-flash — 计划内 · 中档 · 自动",
-        "code-reviewer → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
-        "planner → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
-        "proposal-reviewer → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
-        "@slow → zhipu-coding-plan/glm-5.3 — 计划内 · 旗舰 · 自动",
-        "@vision → zhipu-coding-plan/glm-5.3-flash — 计划内 · 中档 · 自动",
+        "主会话 zhipu-coding-plan/glm-5.3 — 套餐内 · 旗舰",
+        "coder → zhipu-coding-plan/glm-5.3-flash — 套餐内 · 中档 · 自动",
+        "code-reviewer → zhipu-coding-plan/glm-5.3 — 套餐内 · 旗舰 · 自动",
+        "planner → zhipu-coding-plan/glm-5.3 — 套餐内 · 旗舰 · 自动",
+        "proposal-reviewer → zhipu-coding-plan/glm-5.3 — 套餐内 · 旗舰 · 自动",
+        "@slow → zhipu-coding-plan/glm-5.3 — 套餐内 · 旗舰 · 自动",
+        "@vision → zhipu-coding-plan/glm-5.3-flash — 套餐内 · 中档 · 自动",
         "",
         "── agent 清单（3）──",
         "项目",
@@ -39,9 +39,9 @@ def test_choices_shows_seats_agents_candidates_and_footnotes_in_chinese(host):
         "",
         "── 候选 ──",
         "deepseek [按量兜底]: 中档→deepseek-v4-flash",
-        "zhipu-coding-plan [计划内]: 旗舰→glm-5.3  中档→glm-5.3-flash",
+        "zhipu-coding-plan [套餐内]: 旗舰→glm-5.3  中档→glm-5.3-flash",
         "",
-        "3 个候选参与评分 · 分区: 计划内 2 · 按量直连 0 · 按量兜底 1（兜底未参与）",
+        "3 个候选参与评分 · 分区: 套餐内 2 · 按量直连 0 · 按量兜底 1（兜底未参与）",
         "/pick-model refresh 切换耗尽模型 · /pick-model update 更新 tier 数据",
     ]
 
@@ -62,8 +62,8 @@ def test_a_change_has_its_own_status_line_with_the_hosts_present_symbol(host, te
     assert host.command(text).splitlines()[:4] == [
         status,
         "",
-        "主会话 → plan/glm-5.2（计划内 · 高档）",
-        "coder → plan/gemini-3.8-flash（计划内 · 中档 · 自动）",
+        "主会话 → plan/glm-5.2（套餐内 · 高档）",
+        "coder → plan/gemini-3.8-flash（套餐内 · 中档 · 自动）",
     ]
 
 

@@ -9,7 +9,7 @@ import pytest
 from opsx_host.ledger import Reading, Scope, open_ledger
 from opsx_host.paths import Paths
 from opsx_host.session import events
-from opsx_render._voice import columns
+from opsx_render._layout import columns
 
 from .fake_omp import MAIN
 

@@ -6,17 +6,17 @@ from opsx_render import (
     Choices,
     Contest,
     ListedAgent,
+    ModelRow,
     Notice,
     Offer,
     Seat,
-    Standing,
     Voice,
     choices_text,
     decision_line,
     quota_lines,
     why_text,
 )
-from opsx_render._voice import columns
+from opsx_render._layout import columns
 
 LONG = "google-antigravity/gemini-3.1-flash-lite-preview"
 SEATS = ("@default", "@slow", "@vision", "planner", "code-reviewer", "proposal-reviewer")
@@ -38,7 +38,7 @@ def report(action, model):
 
 def contests(model):
     def standing(name, place, lost_on):
-        return Standing(name, "high", "score", "standard", 12.5, 42.3, 0.8, place, lost_on, model)
+        return ModelRow(name, "high", "score", "standard", 12.5, 42.3, 0.8, place, lost_on, model)
 
     ranking = (standing(model, 1, None), standing(model, 2, "tier_axis"))
     filtered = tuple(standing(f"{model}-{n}", None, "superseded") for n in range(9))

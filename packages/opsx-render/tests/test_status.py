@@ -47,6 +47,7 @@ def status(proposal="idle", code="idle", *, done=1, total=2, attention=0, **budg
     [
         (status(), "1/2 tasks · $1.20/$25.00"),
         (status(total=0, money_cap=None), "no tasks · $1.20"),
+        (status("working"), "1/2 tasks · proposal not reviewed · $1.20/$25.00"),
         (status("approved", "working"), "1/2 tasks · code round 2/3 · $1.20/$25.00"),
         (status("revising", "approved"), "1/2 tasks · proposal round 1/2 · $1.20/$25.00"),
         (status("approved", "approved"), "1/2 tasks · code approved · $1.20/$25.00"),

@@ -1,6 +1,5 @@
 """Every text of opsx that a person or a model reads."""
 
-from opsx_render._checkup import Check, checkup_text
 from opsx_render._choices import (
     Action,
     Choices,
@@ -13,9 +12,10 @@ from opsx_render._choices import (
     failure_text,
     reason_text,
 )
-from opsx_render._quota import quota_lines
-from opsx_render._voice import Language, Notice, Voice, language_of, load_messages, multiline, plain
-from opsx_render._why import Contest, Standing, why_text
+from opsx_render._doctor import Check, checkup_text
+from opsx_render._quota_widget import quota_lines
+from opsx_render._voice import Language, Notice, Voice, language_of, multiline, plain
+from opsx_render._why import Contest, ModelRow, why_text
 
 __all__ = [
     "Action",
@@ -25,17 +25,16 @@ __all__ = [
     "Failure",
     "Language",
     "ListedAgent",
+    "ModelRow",
     "Notice",
     "Offer",
     "Seat",
-    "Standing",
     "Voice",
     "checkup_text",
     "choices_text",
     "decision_line",
     "failure_text",
     "language_of",
-    "load_messages",
     "multiline",
     "plain",
     "quota_lines",

@@ -6,11 +6,7 @@ of a sentence. Under a name that only may be a credential's, the value has to lo
 
 import re
 
-import attrs
-
 from opsx_render._credential_names import is_credential, likelihood, words_of
-
-__all__ = ["MASK", "is_placeholder", "looks_random", "mask_assigned"]
 
 MASK = "[secret]"
 
@@ -103,26 +99,19 @@ _COMMON_WORD = re.compile(
 )
 
 
-@attrs.frozen
 class _Assignment:
     """A name and its sign in a text. `start` is where the value may begin."""
 
-    text: str
-    name: str
-    sign: str
-    start: int
-    is_spaced: bool
-    is_clear: bool
-
-    @property
-    def is_label(self) -> bool:
-        """Whether it is `name: value`, which is also how a sentence may go."""
-        return self.sign in (":", "：")
-
-    @property
-    def is_shell(self) -> bool:
-        """Whether it is `NAME=value`, where a value without `$` is never a variable."""
-        return self.name.isupper() and self.sign == "=" and not self.is_spaced
+    def __init__(self, found: re.Match[str]) -> None:
+        self.text, self.start = found.string, found.end()
+        self.name, self.sign = found["name"], found["sign"]
+        self.is_spaced = bool(found["gap"])
+        is_path = self.sign == ":" and self.text.endswith(("/", "\\"), 0, found.start())
+        self.is_clear = is_credential(self.name) and not is_path
+        #: `name: value`, which is also how a sentence may go.
+        self.is_label = self.sign in (":", "：")
+        #: `NAME=value`, where a value without `$` is never a variable.
+        self.is_shell = self.name.isupper() and self.sign == "=" and not self.is_spaced
 
 
 def mask_assigned(text: str) -> str:
@@ -130,7 +119,7 @@ def mask_assigned(text: str) -> str:
     parts, copied, position = [], 0, 0
     while found := _ASSIGNMENT.search(text, position):
         position = found.end()
-        if likelihood(found["name"]) != "none" and (span := _secret_span(_assignment(found))):
+        if likelihood(found["name"]) != "none" and (span := _secret_span(_Assignment(found))):
             parts += [text[copied : span[0]], MASK]
             copied = position = span[1]
     return "".join([*parts, text[copied:]])
@@ -145,13 +134,6 @@ def looks_random(value: str) -> bool:
     """Say whether a value has a part that is no word, no number and no numbered word."""
     runs = _RUN.findall(value[:_JUDGED])
     return any(_NO_WORD.search(run) or len(_ALTERNATION.findall(run)) >= 3 for run in runs)
-
-
-def _assignment(found: re.Match[str]) -> _Assignment:
-    text, name = found.string, found["name"]
-    is_path = found["sign"] == ":" and text.endswith(("/", "\\"), 0, found.start())
-    is_clear = is_credential(name) and not is_path
-    return _Assignment(text, name, found["sign"], found.end(), bool(found["gap"]), is_clear)
 
 
 def _secret_span(given: _Assignment) -> tuple[int, int] | None:

@@ -7,7 +7,8 @@ from typing import Literal
 
 import attrs
 
-from opsx_render._voice import Notice, Voice, columns, flow, plain
+from opsx_render._layout import columns, flow
+from opsx_render._voice import Notice, Voice, plain
 
 Action = Literal["choices", "switched", "refreshed", "reset", "picked"]
 
@@ -129,7 +130,9 @@ def _constraint(report: Choices | Failure) -> str:
         for name, values in (("selectors", report.selectors), ("scope", report.scope))
         if values
     ]
-    return plain(" · ".join(parts + ["china=on"] * report.china))
+    if report.china:
+        parts.append("china=on")
+    return plain(" · ".join(parts))
 
 
 def _status(voice: Voice, choices: Choices) -> str:
@@ -150,7 +153,9 @@ def _seat(voice: Voice, seat: Seat, changed: bool) -> str:
     facts = " · ".join(voice.say(f"choices.{kind}_{value}") for kind, value in labels if value)
     if not facts:
         return voice.say("choices.unrated_seat", name=name, model=seat.model)
-    layout = "changed_seat" if changed else "main_seat" if seat.name == "main" else "seat"
+    layout = "main_seat" if seat.name == "main" else "seat"
+    if changed:
+        layout = "changed_seat"
     return voice.say(f"choices.{layout}", name=name, model=seat.model, facts=facts)
 
 

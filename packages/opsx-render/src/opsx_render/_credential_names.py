@@ -4,10 +4,6 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-__all__ = ["Likelihood", "is_credential", "likelihood", "words_of"]
-
-Likelihood = Literal["clear", "possible", "none"]
-
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
 # Each pattern is for a name's words, in lower case and joined by blanks.
 _VARIANT = re.compile(
@@ -45,7 +41,7 @@ _AMBIGUOUS = ("key", "pass", "pwd", "pw", "pat", "auth")
 
 
 @lru_cache(maxsize=1024)
-def likelihood(name: str) -> Likelihood:
+def likelihood(name: str) -> Literal["clear", "possible", "none"]:
     """Judge a name by its last words: `smtp_password` holds one, `password_length` does not."""
     phrase = _VARIANT.sub("", " ".join(words_of(name)))
     if _ORDINARY.search(phrase):

@@ -1,4 +1,4 @@
-"""Wording by language, and the rule that other people's text stays text."""
+"""Words messages in a language, and escapes the text that fills their gaps."""
 
 import re
 import tomllib
@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Literal
-from unicodedata import category, east_asian_width
+from unicodedata import category
 
 import attrs
 
@@ -75,12 +75,6 @@ def language_of(locale: Mapping[str, str]) -> Language:
     return "zh" if name.lower().startswith("zh") else "en"
 
 
-def load_messages(*topics: str) -> None:
-    """Read some topics' tables ahead of their first use."""
-    for topic in topics:
-        _table(topic)
-
-
 def plain(text: str) -> str:
     """Escape whatever a terminal would obey or hide, line breaks included."""
     if text.isprintable():
@@ -91,23 +85,6 @@ def plain(text: str) -> str:
 def multiline(text: str) -> str:
     """Escape what a terminal would obey, keeping line breaks and tabs."""
     return _CONTROLS.sub(lambda found: plain(found[0]), text)
-
-
-def columns(text: str) -> int:
-    """Measure text in terminal columns."""
-    return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)
-
-
-def flow(head: str, items: list[str], gap: str = " ", width: int = 76) -> list[str]:
-    """Put items after a head, breaking between items to fit a terminal of 80 columns."""
-    lines = [head]
-    for place, item in enumerate(items):
-        joined = lines[-1] + (gap if place else " ") + item
-        if columns(joined) <= width:
-            lines[-1] = joined
-        else:
-            lines.append(f"    {item}")
-    return lines
 
 
 @cache

@@ -1,19 +1,20 @@
-"""The explanation of a selection: each ranking, and where every other model fell."""
+"""The explanation of a selection: each ranking, and why each other model lost."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import attrs
 
 from opsx_render._choices import folded
-from opsx_render._voice import Voice, flow, plain
+from opsx_render._layout import flow
+from opsx_render._voice import Voice, plain
 
 _NAMES_SHOWN = 6
 
 
 @attrs.frozen
-class Standing:
-    """One model in one contest. It has a `place` if it was ranked, and the pick lost on nothing."""
+class ModelRow:
+    """One model in one contest. `place` is set if it was ranked, and `lost_on` unless it won."""
 
     model: str
     tier: str
@@ -35,8 +36,8 @@ class Contest:
     seats: tuple[str, ...]
     tier: str | None
     pick: str | None
-    ranking: tuple[Standing, ...] = ()
-    filtered: tuple[Standing, ...] = ()
+    ranking: tuple[ModelRow, ...] = ()
+    filtered: tuple[ModelRow, ...] = ()
 
 
 def why_text(voice: Voice, contests: Sequence[Contest], *, in_full: bool) -> str:
@@ -54,39 +55,41 @@ def _contest(voice: Voice, contest: Contest, in_full: bool) -> Iterator[str]:
     yield folded(voice.say("why.contest", seats=contest.seats, tier=_tier(voice, contest.tier)))
     if contest.pick is None:
         yield f"  {voice.say('why.nobody')}"
-    for standing in contest.ranking + (contest.filtered if in_full else ()):
-        place = f"{standing.place}." if standing.place else "-"
-        yield from flow(f"  {place} {plain(standing.model)}", _facts(voice, standing, in_full))
+    for row in contest.ranking + (contest.filtered if in_full else ()):
+        place = f"{row.place}." if row.place else "-"
+        yield from flow(f"  {place} {plain(row.model)}", _facts(voice, row, in_full))
 
 
-def _facts(voice: Voice, standing: Standing, in_full: bool) -> list[str]:
-    facts = [voice.say(f"choices.billing_{standing.billing}"), _tier(voice, standing.tier)]
+def _facts(voice: Voice, row: ModelRow, in_full: bool) -> list[str]:
+    facts = [voice.say(f"choices.billing_{row.billing}"), _tier(voice, row.tier)]
     if in_full:
-        facts.append(voice.say(f"why.tier_from_{standing.tier_source}"))
-    facts.append(f"${standing.cost:g}")
-    if standing.score is not None and in_full:
-        facts.append(voice.say("why.score", score=f"{standing.score:g}"))
-    if standing.remaining is not None:
-        facts.append(voice.say("why.left", share=f"{standing.remaining:.0%}"))
-    verdict = voice.say(f"why.{standing.lost_on or 'picked'}")
-    if standing.place is None and (cause := standing.detail or standing.lost_to):
+        facts.append(voice.say(f"why.tier_from_{row.tier_source}"))
+    facts.append(f"${row.cost:g}")
+    if row.score is not None and in_full:
+        facts.append(voice.say("why.score", score=f"{row.score:g}"))
+    if row.remaining is not None:
+        facts.append(voice.say("why.left", share=f"{row.remaining:.0%}"))
+    verdict = voice.say(f"why.{row.lost_on or 'picked'}")
+    if row.place is None and (cause := row.detail or row.lost_to):
         verdict += f" ({plain(cause)})"
     return [f"[{' · '.join(facts)}]", verdict]
 
 
 def _filtered(voice: Voice, contests: Sequence[Contest]) -> Iterator[str]:
-    ranked = {standing.model for contest in contests for standing in contest.ranking}
-    never_ranked: dict[str, str] = {}
-    for standing in (s for contest in contests for s in contest.filtered if s.model not in ranked):
-        never_ranked.setdefault(standing.model, standing.lost_on or "")
-    if not never_ranked:
+    seen = {row.model for contest in contests for row in contest.ranking}
+    by_filter = defaultdict(list)
+    for contest in contests:
+        for row in contest.filtered:
+            if row.model not in seen:
+                seen.add(row.model)
+                by_filter[row.lost_on or ""].append(row.model)
+    if not by_filter:
         return
     yield voice.say("why.filtered")
-    for name, group in groupby(
-        sorted(never_ranked, key=never_ranked.__getitem__), never_ranked.get
-    ):
-        models = [plain(model) for model in group]
-        shown = models[:_NAMES_SHOWN] + ["…"] * (len(models) > _NAMES_SHOWN)
+    for name, models in sorted(by_filter.items()):
+        shown = [plain(model) for model in models[:_NAMES_SHOWN]]
+        if len(models) > _NAMES_SHOWN:
+            shown.append("…")
         yield from flow(f"  {voice.say(f'why.{name}')} ({len(models)}):", shown)
     yield voice.say("why.hint")
 

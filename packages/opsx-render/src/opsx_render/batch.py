@@ -11,13 +11,30 @@ from opsx_render._voice import Notice, Voice, plain
 from opsx_render.costs import NANO, count, money
 from opsx_render.prompts import finding_line
 
+__all__ = [
+    "BatchEstimate",
+    "BatchOutcome",
+    "BatchRow",
+    "ItemEstimate",
+    "Remark",
+    "Result",
+    "Review",
+    "estimate_json",
+    "estimate_text",
+    "outcome_json",
+    "outcome_text",
+    "result_lines",
+    "row_json",
+    "rows_text",
+]
+
 _TOKENS = ("input", "output", "cache_read", "cache_write")
 _SHOWN_FAILURES = 5
 _READY = ("ended", "expired", "cancelled", "failed")
 
 
 @attrs.frozen
-class Share:
+class ItemEstimate:
     """One work item's part of an estimate."""
 
     change: str | None
@@ -26,7 +43,7 @@ class Share:
 
 
 @attrs.frozen(kw_only=True)
-class Estimate:
+class BatchEstimate:
     """What a batch costs if no cache is hit and each request writes all that it may."""
 
     provider: str
@@ -35,7 +52,7 @@ class Estimate:
     purpose: str
     input: int
     output: int
-    shares: tuple[Share, ...]
+    shares: tuple[ItemEstimate, ...]
     warnings: tuple[Notice, ...] = ()
 
 
@@ -92,7 +109,7 @@ class Result:
 
 
 @attrs.frozen
-class Harvest:
+class BatchOutcome:
     """A batch's results in the order of its requests. `booked` counts the costs that were new."""
 
     batch: str
@@ -112,7 +129,7 @@ class Harvest:
         return sum(result.billed for result in self.results)
 
 
-def estimate_text(voice: Voice, estimate: Estimate) -> str:
+def estimate_text(voice: Voice, estimate: BatchEstimate) -> str:
     """Word what is about to be bought."""
     shares, model = estimate.shares, f"{estimate.provider}/{estimate.model}"
     return "\n".join(
@@ -133,7 +150,7 @@ def estimate_text(voice: Voice, estimate: Estimate) -> str:
     )
 
 
-def estimate_json(estimate: Estimate) -> dict[str, object]:
+def estimate_json(estimate: BatchEstimate) -> dict[str, object]:
     """Give an estimate as data."""
     return {
         "provider": estimate.provider,
@@ -165,40 +182,40 @@ def row_json(row: BatchRow) -> dict[str, object]:
     }
 
 
-def harvest_text(voice: Voice, harvest: Harvest) -> str:
+def outcome_text(voice: Voice, outcome: BatchOutcome) -> str:
     """Word each review, or the first failures among prompts, and the sum."""
-    shown = harvest.results
-    if harvest.purpose == "prompts":
+    shown = outcome.results
+    if outcome.purpose == "prompts":
         shown = tuple(result for result in shown if result.status != "ok")[:_SHOWN_FAILURES]
     tally = [
         Notice("batch.tally", number=f"{number:,}", status=Notice(f"batch.status_{status}"))
-        for status, number in Counter(result.status for result in harvest.results).most_common()
+        for status, number in Counter(result.status for result in outcome.results).most_common()
     ]
-    key = "batch.booked_before" if harvest.billed and not harvest.booked else "batch.booked"
+    key = "batch.booked_before" if outcome.billed and not outcome.booked else "batch.booked"
     return "\n".join(
         [
-            *(line for result in shown for line in _result(voice, harvest, result)),
-            voice.say(key, id=harvest.batch, tally=tally, billed=money(harvest.billed)),
+            *(line for result in shown for line in _result(voice, outcome, result)),
+            voice.say(key, id=outcome.batch, tally=tally, billed=money(outcome.billed)),
         ]
     )
 
 
-def harvest_json(harvest: Harvest) -> dict[str, object]:
+def outcome_json(outcome: BatchOutcome) -> dict[str, object]:
     """Give a batch's results as data."""
     return {
-        "id": harvest.batch,
-        "purpose": harvest.purpose,
-        "succeeded": harvest.succeeded,
-        "failed": len(harvest.results) - harvest.succeeded,
-        "usd": harvest.billed / NANO,
-        "newly_booked": harvest.booked,
-        "results": [_result_json(harvest, result) for result in harvest.results],
+        "id": outcome.batch,
+        "purpose": outcome.purpose,
+        "succeeded": outcome.succeeded,
+        "failed": len(outcome.results) - outcome.succeeded,
+        "usd": outcome.billed / NANO,
+        "newly_booked": outcome.booked,
+        "results": [_result_json(outcome, result) for result in outcome.results],
     }
 
 
-def result_lines(harvests: Iterable[Harvest]) -> Iterator[str]:
+def result_lines(outcomes: Iterable[BatchOutcome]) -> Iterator[str]:
     """Write results as JSONL. It is ASCII, so no answer can steer a terminal or split a line."""
-    return (json.dumps(_result_json(it, result)) for it in harvests for result in it.results)
+    return (json.dumps(_result_json(it, result)) for it in outcomes for result in it.results)
 
 
 def _row(voice: Voice, row: BatchRow) -> Iterator[str]:
@@ -206,14 +223,16 @@ def _row(voice: Voice, row: BatchRow) -> Iterator[str]:
     yield voice.say("batch.row", id=row.id, state=state)
     model, at = f"{row.provider}/{row.model}", datetime.fromtimestamp(row.submitted, UTC)
     yield voice.say(f"batch.row_{row.purpose}", changes=row.changes, model=model, at=at)
+    if row.billed is None:
+        cost = Notice("batch.row_most", amount=money(row.estimate))
+    else:
+        cost = Notice("batch.row_billed", amount=money(row.billed))
     yield voice.say(
         "batch.row_counts",
         succeeded=f"{row.succeeded:,}",
         failed=f"{row.failed:,}",
         requests=f"{row.requests:,}",
-        cost=Notice("batch.row_most", amount=money(row.estimate))
-        if row.billed is None
-        else Notice("batch.row_billed", amount=money(row.billed)),
+        cost=cost,
     )
     if row.error:
         yield plain(row.error)
@@ -221,8 +240,8 @@ def _row(voice: Voice, row: BatchRow) -> Iterator[str]:
         yield voice.say("batch.row_ready", id=row.id)
 
 
-def _result(voice: Voice, harvest: Harvest, result: Result) -> Iterator[str]:
-    name = result.change if harvest.purpose == "review" else result.id
+def _result(voice: Voice, outcome: BatchOutcome, result: Result) -> Iterator[str]:
+    name = result.change if outcome.purpose == "review" else result.id
     review = result.review
     word = f"batch.outcome_{review.outcome}" if review else f"batch.status_{result.status}"
     symbol = voice.symbol("success" if review and review.outcome == "approve" else "error")
@@ -231,10 +250,10 @@ def _result(voice: Voice, harvest: Harvest, result: Result) -> Iterator[str]:
     yield from (f"  {plain(line)}" for line in details if line)
 
 
-def _result_json(harvest: Harvest, result: Result) -> dict[str, object]:
+def _result_json(outcome: BatchOutcome, result: Result) -> dict[str, object]:
     fields: dict[str, object] = {
         "id": result.id,
-        "batch": harvest.batch,
+        "batch": outcome.batch,
         "status": result.status,
         "text": result.text,
         "error": result.error or None,
@@ -242,6 +261,6 @@ def _result_json(harvest: Harvest, result: Result) -> dict[str, object]:
         "usage": dict(zip(_TOKENS, result.tokens, strict=True)),
         "usd": result.billed / NANO,
     }
-    if harvest.purpose == "review":
+    if outcome.purpose == "review":
         fields |= {"change": result.change, "review": result.review and attrs.asdict(result.review)}
     return fields

@@ -1,12 +1,12 @@
-"""What opsx says to a reviewer in a batch. Its wording is in `batch_prompts.toml`."""
+"""What opsx says to a reviewer in a batch."""
 
 import re
-import tomllib
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 
 from opsx_render.pack import clean
+from opsx_render.prompts import prompt
+
+__all__ = ["REVIEW_SCHEMA", "is_whole", "review_card", "reviewer_system"]
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _SKILLS = re.compile(r"^## Skills\n.*?(?=^## |\Z)", re.DOTALL | re.MULTILINE)
@@ -44,19 +44,14 @@ def reviewer_system(agent_file: str, protocol: str) -> str:
     """Word the instructions: the agent's body, with the protocol's severities for its skills."""
     agent = _SKILLS.sub("", _FRONT_MATTER.sub("", clean(agent_file))).strip()
     severities = "".join(_SEVERITIES.findall(clean(protocol))).strip()
-    return _table()["system"].format(agent=agent, severities=severities).strip()
+    return prompt("batch_system", agent=agent, severities=severities).strip()
 
 
 def review_card(name: str, pack: str, handover: str) -> str:
     """Word the request: the pack, then what earlier work on the change has left open."""
-    return _table()["card"].format(name=name, pack=pack, handover=handover).strip()
+    return prompt("batch_card", name=name, pack=pack, handover=handover).strip()
 
 
 def is_whole(pack: str) -> bool:
     """Say whether a pack inlines every document."""
     return not _OMITTED.search(pack)
-
-
-@cache
-def _table() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))

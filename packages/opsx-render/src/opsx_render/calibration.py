@@ -6,11 +6,21 @@ from typing import Protocol
 
 import attrs
 
-from opsx_render._voice import Notice, Voice, columns, plain
+from opsx_render._layout import table
+from opsx_render._voice import Notice, Voice, plain
 from opsx_render.costs import NANO, money
 
+__all__ = [
+    "AdviceRow",
+    "Calibration",
+    "ModelRow",
+    "Setting",
+    "calibration_json",
+    "calibration_text",
+]
 
-class Estimate(Protocol):
+
+class Interval(Protocol):
     """A figure and its 95% interval, either of which may be infinite."""
 
     @property
@@ -33,9 +43,9 @@ class Record(Protocol):
     @property
     def unpriced(self) -> int: ...
     @property
-    def first_pass(self) -> Estimate: ...
+    def first_pass(self) -> Interval: ...
     @property
-    def cost(self) -> Estimate | None: ...
+    def cost(self) -> Interval | None: ...
 
 
 @attrs.frozen
@@ -70,7 +80,7 @@ class AdviceRow:
 
 @attrs.frozen(kw_only=True)
 class Calibration:
-    """The evidence and the advice. `overrides` is all of `work_routing`, proposals included."""
+    """The figures and the advice. `overrides` is all of `work_routing`, proposals included."""
 
     rows: tuple[ModelRow, ...]
     advice: tuple[AdviceRow, ...]
@@ -82,11 +92,11 @@ class Calibration:
     warnings: tuple[Notice, ...] = ()
 
 
-def snippet(found: Calibration) -> str | None:
+def _snippet(found: Calibration) -> str | None:
     """Write the whole `work_routing` key, if anything is proposed."""
     if not any(advice.rival for advice in found.advice):
         return None
-    rows = (f"  {kind}: {_flow(row)}" for kind, row in found.overrides.items() if _set(row))
+    rows = (f"  {kind}: {_yaml(row)}" for kind, row in found.overrides.items() if _given(row))
     return "\n".join(["work_routing:", f"  profile: {found.profile}", *rows]) + "\n"
 
 
@@ -100,7 +110,7 @@ def calibration_text(voice: Voice, found: Calibration) -> str:
     if reasons := [Notice(f"calibrate.{why}", n=n) for why, n in found.left_out.items() if n]:
         lines = (f"  {voice.tell(reason)}" for reason in reasons)
         blocks.append("\n".join([voice.say("calibrate.left_out"), *lines]))
-    if text := snippet(found):
+    if text := _snippet(found):
         blocks += [voice.say("calibrate.apply"), text.rstrip()]
     elif not found.advice or any(a.finding in ("scarce", "unrivalled") for a in found.advice):
         blocks.append(
@@ -126,7 +136,7 @@ def calibration_json(found: Calibration) -> dict[str, object]:
             for advice in found.advice
         ],
         "left_out": dict(found.left_out),
-        "snippet": snippet(found),
+        "snippet": _snippet(found),
     }
 
 
@@ -134,17 +144,12 @@ def _table(voice: Voice, kind: str, found: Calibration) -> Iterator[str]:
     """Give each model a line of its own, since ids are long."""
     rows = [row for row in found.rows if row.kind == kind]
     head = [voice.say(f"calibrate.{name}") for name in ("passes", "items", "rate", "cost")]
-    cells = [head, *(_figures(voice, row.record) for row in rows)]
-    widths = [max(map(columns, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "".join(" " * (3 + w - columns(cell)) + cell for cell, w in zip(row, widths, strict=True))
-        for row in cells
-    ]
+    lines = table([head, *(_figures(voice, row.record) for row in rows)], left=0, gap=3)
     yield kind
-    yield f" {lines[0]}"
+    yield f"    {lines[0]}"
     for row, line in zip(rows, lines[1:], strict=True):
-        yield plain(f"  {row.model} ({', '.join(_set(row.setting).values())})")
-        yield f" {line}"
+        yield plain(f"  {row.model} ({', '.join(_given(row.setting).values())})")
+        yield f"    {line}"
 
 
 def _figures(voice: Voice, record: Record) -> list[str]:
@@ -171,8 +176,8 @@ def _advice(voice: Voice, advice: AdviceRow) -> Iterator[str]:
     own, rival = advice.record, advice.rival
     finding = voice.say(
         f"calibrate.{advice.finding}",
-        present=_flow(advice.present),
-        other=_flow(advice.other),
+        present=_yaml(advice.present),
+        other=_yaml(advice.other),
         passes=own.passes if own else 0,
         items=own.items if own else 0,
     )
@@ -186,16 +191,16 @@ def _advice(voice: Voice, advice: AdviceRow) -> Iterator[str]:
             old_rate=f"{own.first_pass.value:.0%}",
         )
     elif advice.finding == "unrivalled":
-        row = f"{advice.kind}: {_flow(advice.other)}"
+        row = f"{advice.kind}: {_yaml(advice.other)}"
         yield "    " + voice.say("calibrate.trial", row=row)
 
 
-def _set(setting: Setting) -> dict[str, str]:
+def _given(setting: Setting) -> dict[str, str]:
     return {name: value for name, value in attrs.asdict(setting).items() if value}
 
 
-def _flow(setting: Setting) -> str:
-    return "{" + ", ".join(f"{name}: {value}" for name, value in _set(setting).items()) + "}"
+def _yaml(setting: Setting) -> str:
+    return "{" + ", ".join(f"{name}: {value}" for name, value in _given(setting).items()) + "}"
 
 
 def _data(record: Record | None) -> dict[str, object]:
@@ -211,6 +216,6 @@ def _data(record: Record | None) -> dict[str, object]:
     }
 
 
-def _interval(estimate: Estimate, unit: float) -> dict[str, float | None]:
+def _interval(estimate: Interval, unit: float) -> dict[str, float | None]:
     figures = {"value": estimate.value, "low": estimate.low, "high": estimate.high}
     return {name: round(n / unit, 6) if math.isfinite(n) else None for name, n in figures.items()}

@@ -10,7 +10,21 @@ from typing import NamedTuple, Protocol
 
 import attrs
 
-from opsx_render._voice import Notice, Voice, columns, plain
+from opsx_render._layout import columns, head_of, table
+from opsx_render._voice import Notice, Voice, plain
+
+__all__ = [
+    "PERIODS",
+    "CostReport",
+    "CostRow",
+    "cost_csv",
+    "cost_json",
+    "cost_table",
+    "cost_text",
+    "cost_warnings",
+    "count",
+    "money",
+]
 
 #: Billionths in a dollar.
 NANO = 10**9
@@ -79,7 +93,8 @@ def money(nano: int) -> str:
     amount = Decimal(abs(nano)).scaleb(-9)
     places = max(2, 1 - amount.adjusted()) if nano else 2
     whole, _, part = f"{amount.quantize(Decimal(10) ** -places, ROUND_HALF_UP):,f}".partition(".")
-    return f"{'-' * (nano < 0)}${whole}.{part.rstrip('0'):0<2}"
+    sign = "-" if nano < 0 else ""
+    return f"{sign}${whole}.{part.rstrip('0'):0<2}"
 
 
 def count(tokens: int) -> str:
@@ -87,7 +102,8 @@ def count(tokens: int) -> str:
     size = float(tokens)
     for unit in ("", "k", "M", "B"):
         if abs(size) < 999.5:
-            return f"{size:.{int(abs(size) < 99.95)}f}".removesuffix(".0") + unit
+            places = 1 if abs(size) < 99.95 else 0
+            return f"{size:.{places}f}".removesuffix(".0") + unit
         size /= 1000
     return f"{size:.1f}".removesuffix(".0") + "T"
 
@@ -129,20 +145,14 @@ def _table_lines(voice: Voice, report: CostReport) -> list[str]:
         *(_figures(voice, report, row.spend) for row in shown),
         _figures(voice, report, report.total),
     ]
-    widths = [max(map(columns, column)) for column in zip(*figures, strict=True)]
-    room = _WIDTH - sum(widths) - 2 * len(widths)
+    figure_lines = table(figures, left=0)
+    room = _WIDTH - 2 - columns(figure_lines[0])
     names = [
         voice.say(f"costs.by_{report.by}"),
         *(_label(row, room) for row in shown),
         voice.say("costs.total"),
     ]
-    first = max(map(columns, names))
-    lines = [
-        name
-        + " " * (first - columns(name))
-        + "".join(" " * (2 + w - columns(cell)) + cell for cell, w in zip(row, widths, strict=True))
-        for name, row in zip(names, figures, strict=True)
-    ]
+    lines = table(list(zip(names, figure_lines, strict=True)), left=1)
     if more := len(report.rows) - len(shown):
         lines.insert(1 if report.by in PERIODS else -1, voice.say("costs.more", rows=more))
     lines.insert(-1, "─" * columns(lines[0]))
@@ -160,10 +170,10 @@ def cost_json(report: CostReport) -> dict[str, object]:
         head: dict[str, object] = {"name": name, report.by: name}
         if report.by == "thread":
             head["agent"] = agent
-        rows.append(_data(spend, head))
+        rows.append(_spend_json(spend, head))
     return {
         "by": report.by,
-        "total": _data(report.total, {}),
+        "total": _spend_json(report.total, {}),
         "rows": rows,
         "unpriced_models": list(report.unpriced),
         "unreported_calls": report.unreported_calls,
@@ -179,8 +189,12 @@ def cost_csv(report: CostReport) -> str:
     writer.writerow([report.by, *agent, *_COUNTS, "cache_hit_rate", *_DOLLARS])
     for row in report.rows:
         spend, rate = row.spend, hit_rate(row.spend)
-        names = (_cell(row.name), _cell(row.agent)) if agent else (_cell(row.name),)
-        amounts = [_lack(report, spend)] * 4 if _unpriced(spend) else map(_exact, _amounts(spend))
+        names = (_csv_cell(row.name), _csv_cell(row.agent)) if agent else (_csv_cell(row.name),)
+        amounts = (
+            [_why_no_amount(report, spend)] * 4
+            if _unpriced(spend)
+            else map(_exact, _amounts(spend))
+        )
         writer.writerow([*names, *_counts(spend), "" if rate is None else f"{rate:.4f}", *amounts])
     return out.getvalue()
 
@@ -189,7 +203,7 @@ def _unpriced(spend: Spend) -> bool:
     return 0 < spend.calls == spend.unpriced_calls
 
 
-def _lack(report: CostReport, spend: Spend) -> str:
+def _why_no_amount(report: CostReport, spend: Spend) -> str:
     """Say why a row has no amount. An unreported call has no tokens either."""
     tokens = spend.input + spend.output + spend.cache_read + spend.cache_write
     if report.unreported_calls and not (tokens and report.unpriced):
@@ -199,19 +213,21 @@ def _lack(report: CostReport, spend: Spend) -> str:
 
 def _figures(voice: Voice, report: CostReport, spend: Spend) -> list[str]:
     rate = hit_rate(spend)
-    amounts = [money(amount) if amount else "-" for amount in _amounts(spend)[1:3]]
-    if spend.unpriced_calls:
-        amounts = [cell if cell == "-" else f"{cell}+" for cell in amounts]
+    at_least = "+" if spend.unpriced_calls else ""
+    billed, plan = (money(amount) + at_least if amount else "-" for amount in _amounts(spend)[1:3])
     if not spend.value:
-        amounts[0] = (
-            voice.say(f"costs.{_lack(report, spend)}") if spend.unpriced_calls else money(0)
+        billed = (
+            voice.say(f"costs.{_why_no_amount(report, spend)}")
+            if spend.unpriced_calls
+            else money(0)
         )
     return [
         count(spend.calls) if spend.calls > 99_999 else str(spend.calls),
         count(spend.input + spend.cache_read + spend.cache_write),
         count(spend.output),
         "-" if rate is None else f"{rate:.0%}",
-        *amounts,
+        billed,
+        plan,
     ]
 
 
@@ -224,9 +240,7 @@ def _shorten(text: str, room: int) -> str:
     """Cut the middle: names of one kind tend to differ at their ends."""
     if columns(text) <= room:
         return text
-    head, tail = text[: room // 3], text[-room:]
-    while columns(head) > room // 3:
-        head = head[:-1]
+    head, tail = head_of(text, room // 3), text[-room:]
     while tail and columns(f"{head}…{tail}") > room:
         tail = tail[1:]
     return f"{head}…{tail}"
@@ -236,7 +250,7 @@ def _amounts(spend: Spend) -> tuple[int, ...]:
     return spend.value, spend.billed, spend.value - spend.billed, spend.lost
 
 
-def _data(spend: Spend, head: dict[str, object]) -> dict[str, object]:
+def _spend_json(spend: Spend, head: dict[str, object]) -> dict[str, object]:
     rate, priced = hit_rate(spend), not _unpriced(spend)
     value, billed = spend.value, spend.billed
     # Spelt out, because a report by thread comes here tens of thousands of times.
@@ -263,6 +277,6 @@ def _exact(nano: int) -> str:
     return f"{digits[:-9]}.{digits[-9:]}".rstrip("0").rstrip(".")
 
 
-def _cell(text: str) -> str:
+def _csv_cell(text: str) -> str:
     harmless = text[:1].isalnum() and ";" not in text
     return plain(text) if harmless else _FORMULA.sub("'", plain(text))

@@ -10,6 +10,8 @@ import attrs
 from opsx_render._voice import plain
 from opsx_render.prompts import prompt
 
+__all__ = ["Document", "clean", "pack_text"]
+
 PACK_LIMIT = 60_000
 """The most characters in a pack."""
 

@@ -12,6 +12,8 @@ import attrs
 
 from opsx_render.costs import count, money
 
+__all__ = ["Allowance", "allowance_text", "changes_text", "finding_line", "prompt", "tagged"]
+
 _OUR_TAG = re.compile(r"<(?=\s*+/?\s*+opsx\s*+>)", re.IGNORECASE)
 _LONGEST_DIFF = 8_000
 

@@ -6,8 +6,9 @@ from typing import Literal
 
 import attrs
 
-from opsx_render._quota import Balance, window_names
-from opsx_render._voice import Notice, Voice, columns, flow, plain
+from opsx_render._layout import flow
+from opsx_render._quota_widget import Credit, short_name, window_names
+from opsx_render._voice import Notice, Voice
 
 __all__ = [
     "ItemShare",
@@ -18,13 +19,9 @@ __all__ = [
     "meter_amount",
     "quota_json",
     "quota_text",
-    "share_json",
-    "share_lines",
 ]
 
 _MOST_CHANGES = 8
-# The longest name that leaves room for its figure on a line.
-_NAME_COLUMNS = 44
 # omp keeps a report for five minutes, so one that is younger than this is as new as can be had.
 _FRESH = 600
 
@@ -99,7 +96,7 @@ class ProviderQuota:
     read_at: float
     accounts: int
     windows: tuple[WindowQuota, ...]
-    balances: Sequence[Balance]
+    balances: Sequence[Credit]
 
 
 def quota_text(
@@ -134,10 +131,10 @@ def share_lines(voice: Voice, shares: Sequence[WindowShare]) -> list[str]:
     lines = []
     for provider in dict.fromkeys(share.provider for share in shares):
         rows = [share for share in shares if share.provider == provider]
-        titles = _titles([row.name for row in rows])
+        titles = window_names([row.name for row in rows])
         parts = [f"{title} {_percent(row.share)}" for title, row in zip(titles, rows, strict=True)]
         lines += flow(
-            f"    {voice.say('quota.change_share', provider=_short(provider))}", parts, " · "
+            f"    {voice.say('quota.change_share', provider=short_name(provider))}", parts, " · "
         )
     return lines
 
@@ -152,7 +149,7 @@ def meter_amount(amount: float, unit: str) -> str:
     if unit == "usd":
         return f"${amount:,.2f}"
     figure = f"{amount:,.2f}".removesuffix(".00")
-    return figure if unit == "unknown" else f"{figure} {_short(unit)}"
+    return figure if unit == "unknown" else f"{figure} {short_name(unit)}"
 
 
 def _provider_lines(voice: Voice, row: ProviderQuota, now: float, stored: bool) -> Iterator[str]:
@@ -161,21 +158,21 @@ def _provider_lines(voice: Voice, row: ProviderQuota, now: float, stored: bool) 
         notes.append(voice.say("quota.age", age=_span(now - row.read_at)))
     if row.accounts > 1:
         notes.append(voice.say("quota.accounts", count=row.accounts))
-    yield from (line.rstrip() for line in flow(f"{_short(row.provider)} ", notes, " · "))
-    titles = _titles([window.name for window in row.windows])
+    yield from (line.rstrip() for line in flow(f"{short_name(row.provider)} ", notes, " · "))
+    titles = window_names([window.name for window in row.windows])
     for title, window in zip(titles, row.windows, strict=True):
-        yield from flow(f"  {title} ", _standing(voice, window, now), " · ")
+        yield from flow(f"  {title} ", _state(voice, window, now), " · ")
         if window.outlook(now) == "reset":
             continue
         if forecast := _forecast(voice, window, now):
             yield from flow("   ", forecast, " · ")
         if window.shares:
-            yield from flow(f"    {voice.say('quota.shares')}", _users(voice, window), " · ")
+            yield from flow(f"    {voice.say('quota.shares')}", _item_shares(voice, window), " · ")
     for balance in row.balances:
         yield f"  {voice.say('quota.balance', amount=meter_amount(balance.amount, balance.unit))}"
 
 
-def _standing(voice: Voice, window: WindowQuota, now: float) -> list[str]:
+def _state(voice: Voice, window: WindowQuota, now: float) -> list[str]:
     outlook = window.outlook(now)
     if outlook == "reset":
         return [voice.say("quota.was_reset", time=_time(window.resets_at or now))]
@@ -211,12 +208,12 @@ def _forecast(voice: Voice, window: WindowQuota, now: float) -> list[str]:
     return parts
 
 
-def _users(voice: Voice, window: WindowQuota) -> list[str]:
+def _item_shares(voice: Voice, window: WindowQuota) -> list[str]:
     changes = [row for row in window.shares if row.change]
     parts = []
     for row in changes[:_MOST_CHANGES]:
         key = "quota.change" if row.here else "quota.change_elsewhere"
-        parts.append(voice.say(key, name=_short(row.item), share=_percent(row.share)))
+        parts.append(voice.say(key, name=short_name(row.item), share=_percent(row.share)))
     rest = {
         "quota.more_changes": sum(row.share for row in changes[_MOST_CHANGES:]),
         "quota.no_change": sum(row.share for row in window.shares if not row.change),
@@ -227,6 +224,7 @@ def _users(voice: Voice, window: WindowQuota) -> list[str]:
 
 def _window_json(window: WindowQuota, now: float) -> dict[str, object]:
     outlook = window.outlook(now)
+    overage = {"amount": window.amount, "unit": window.unit}
     return {
         **attrs.asdict(window.name),
         "used": window.used,
@@ -234,9 +232,7 @@ def _window_json(window: WindowQuota, now: float) -> dict[str, object]:
         "billed": window.billed,
         "resets_at": _iso(window.resets_at),
         "duration_seconds": window.duration,
-        "overage": None
-        if window.amount is None
-        else {"amount": window.amount, "unit": window.unit},
+        "overage": None if window.amount is None else overage,
         "pace_per_hour": None if window.pace is None else round(window.pace, 9),
         "pace_from": window.pace_from,
         "outlook": outlook,
@@ -249,26 +245,11 @@ def _window_json(window: WindowQuota, now: float) -> dict[str, object]:
     }
 
 
-def _titles(names: Sequence[WindowName]) -> list[str]:
-    short = [WindowName(n.id, _short(n.label), _short(n.window, 12), n.kind) for n in names]
-    return window_names(short)
-
-
-def _short(text: str, most: int = _NAME_COLUMNS) -> str:
-    text = plain(text)
-    if columns(text) <= most:
-        return text
-    text = text[:most]
-    while columns(text) >= most:
-        text = text[:-1]
-    return f"{text}…"
-
-
 def _percent(share: float) -> str:
     """Write a share, with a decimal near the ends so that a little does not read as nothing."""
     if 0 < share < 0.0005:
         return "<0.1%"
-    places = int(share < 0.0995 or 0.995 <= share < 1)
+    places = 1 if share < 0.0995 or 0.995 <= share < 1 else 0
     return f"{share * 100:.{places}f}".removesuffix(".0") + "%"
 
 

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from opsx_render._voice import Voice, flow, plain
+from opsx_render._layout import flow
+from opsx_render._voice import Voice, plain
+
+__all__ = ["Destination", "Route", "route_text"]
 
 
 @attrs.frozen
@@ -33,8 +36,10 @@ def route_text(voice: Voice, route: Route) -> str:
     """Word the band, its evidence and the targets."""
     figures = {"score": f"{route.score:.3f}", "confidence": f"{route.confidence:.2f}"}
     lines = [voice.say("route.verdict", band=route.band, **figures)]
-    lines += [voice.say("route.follow_up")] * route.follow_up
-    lines += [voice.say("route.doubt")] * route.doubtful
+    if route.follow_up:
+        lines.append(voice.say("route.follow_up"))
+    if route.doubtful:
+        lines.append(voice.say("route.doubt"))
     signals = [f"{family} {weight:+g}" for family, weight in route.signals.items()]
     lines += flow(voice.say("route.signals"), signals or [voice.say("route.no_signals")], ", ")
     width = max((len(row.seat) for row in route.destinations), default=0)

@@ -5,9 +5,25 @@ from typing import Literal
 
 import attrs
 
-from opsx_render._voice import Notice, Voice, flow, plain
+from opsx_render._layout import flow
+from opsx_render._voice import Notice, Voice, plain
 from opsx_render.costs import NANO, count, money
 from opsx_render.quota import WindowShare, share_json, share_lines
+
+__all__ = [
+    "AttentionRow",
+    "BudgetRow",
+    "ChangeStatus",
+    "LoopRow",
+    "amount",
+    "attention_text",
+    "budget_json",
+    "budget_text",
+    "pause_notice",
+    "status_json",
+    "status_line",
+    "status_text",
+]
 
 
 @attrs.frozen
@@ -177,6 +193,8 @@ def _parts(voice: Voice, status: ChangeStatus, loops: Sequence[LoopRow]) -> list
         parts.append(voice.say("workflow.no_tasks"))
     for loop in loops:
         phase = loop.phase if loop.phase in ("approved", "stopped") else "round"
+        if (loop.name, loop.phase, loop.round) == ("proposal", "working", 1):
+            phase = "unreviewed"
         name = Notice(f"workflow.name_{loop.name}")
         parts.append(
             voice.say(f"workflow.phase_{phase}", loop=name, round=loop.round, rounds=loop.rounds)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+__all__ = ["trim_output"]
+
 MIN_CHARACTERS = 2_000
 TAIL_LINES = 20
 
@@ -77,7 +79,9 @@ def _drawn(line: str) -> list[str]:
     *earlier, last = [state for state in line.split("\r") if state.strip()] or [""]
     kept = [state for state in earlier if _FAILURE.search(state)]
     dropped = len(earlier) - len(kept)
-    return [*kept, *([_gap(dropped, "progress updates")] if dropped else []), last]
+    if dropped:
+        kept.append(_gap(dropped, "progress updates"))
+    return [*kept, last]
 
 
 def _without_routine(lines: list[str]) -> Iterator[str]:
@@ -112,7 +116,8 @@ def _without_repeats(lines: list[str]) -> Iterator[str]:
         size, repeats = _repetition(lines, place)
         yield from lines[place : place + size]
         if repeats:
-            yield _gap(repeats, f"repeats of the {f'{size} lines' if size > 1 else 'line'} above")
+            block = f"{size} lines" if size > 1 else "line"
+            yield _gap(repeats, f"repeats of the {block} above")
         place += size * (repeats + 1)
 
 

@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any, cast
 
-from opsx_host.batch._access import RETRIES, Access
-from opsx_host.batch.port import Answer, Job, Order, Progress, State, Status, Usage
+from opsx_host.batch._vendor import SdkProvider
+from opsx_host.batch.port import Answer, Job, Payload, Progress, State, Status, Usage
 
 if TYPE_CHECKING:
     import anthropic
@@ -26,58 +24,58 @@ _THINKING_SHARES = {"minimal": 0.0, "low": 0.1, "medium": 0.25, "high": 0.5, "xh
 _LEAST_THINKING = 1024
 
 
-class Anthropic:
+class Anthropic(SdkProvider):
     """Requests go inline, and results come as one stream once the batch has ended."""
 
     name = "anthropic"
     most_requests = 100_000
     most_bytes = 256_000_000
+    default_url = "https://api.anthropic.com"
+    client_class = "Anthropic"
+    client: "anthropic.Anthropic"
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._access = Access(self.name, "https://api.anthropic.com", env)
+    @property
+    def batches(self) -> Any:
+        return self.client.messages.batches
 
-    def size(self, order: Order) -> int:
-        body = {"requests": [_request(order, job) for job in order.jobs]}
+    def size(self, payload: Payload) -> int:
+        body = {"requests": [_request(payload, job) for job in payload.jobs]}
         return len(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode())
 
-    def dearest(self, order: Order, job: Job, system: int, prompt: int) -> Usage:
-        cached = system if job.system in order.shared else 0
+    def worst_usage(self, payload: Payload, job: Job, system: int, prompt: int) -> Usage:
+        cached = system if job.system in payload.shared else 0
         return Usage(input=system + prompt - cached, hour_write=cached, output=job.max_tokens)
 
-    def connect(self) -> str:
-        self._client  # noqa: B018
-        return self._access.account
-
-    def stage(self, order: Order) -> Callable[[str], str]:
-        batches = self._client.with_options(max_retries=0).messages.batches
-        requests = [_request(order, job) for job in order.jobs]
-        return lambda _: self._access.create_once(lambda: batches.create(requests=requests).id)
-
-    def progress(self, batch: str) -> Progress:
-        with self._access.calling():
-            return _progress(self._client.messages.batches.retrieve(batch))
-
-    def recent(self, since: float) -> list[Progress]:
-        with self._access.calling():
-            newest_first = map(_progress, self._client.messages.batches.list(limit=100))
-            return list(takewhile(lambda batch: batch.created >= since, newest_first))
-
-    def cancel(self, batch: str) -> Progress:
-        with self._access.calling():
-            return _progress(self._client.messages.batches.cancel(batch))
+    def stage(self, payload: Payload) -> Callable[[str], str]:
+        batches = self.client.with_options(max_retries=0).messages.batches
+        requests = [_request(payload, job) for job in payload.jobs]
+        return lambda _: self.create_once(lambda: batches.create(requests=requests).id)
 
     def answers(self, batch: str) -> list[Answer]:
-        with self._access.calling():
-            return [self._answer(line) for line in self._client.messages.batches.results(batch)]
+        with self.calling():
+            return [self._answer(line) for line in self.client.messages.batches.results(batch)]
 
-    @cached_property
-    def _client(self) -> "anthropic.Anthropic":
-        key, url = self._access.key, self._access.url
-        client = self._access.sdk.Anthropic(api_key=key, base_url=url, max_retries=RETRIES)
-        return cast("anthropic.Anthropic", client)
+    def read_progress(self, batch: "MessageBatch") -> Progress:
+        counts = batch.request_counts
+        failed = counts.errored + counts.expired + counts.canceled
+        state: State = "ended"
+        if batch.processing_status != "ended":
+            state = "cancelling" if batch.processing_status == "canceling" else "running"
+        elif counts.canceled:
+            state = "cancelled"
+        elif counts.expired:
+            state = "expired"
+        return Progress(
+            id=batch.id,
+            state=state,
+            created=batch.created_at.timestamp(),
+            total=counts.processing + counts.succeeded + failed,
+            succeeded=counts.succeeded,
+            failed=failed,
+        )
 
     def _answer(self, line: "MessageBatchIndividualResponse") -> Answer:
-        id, result, hide = line.custom_id, line.result, self._access.hide
+        id, result, hide = line.custom_id, line.result, self.hide
         if result.type == "errored":
             return Answer(id, "failed", error=hide(result.error.error.message))
         if result.type != "succeeded":
@@ -89,24 +87,24 @@ class Anthropic:
         return Answer(id, status, hide(text), error, message.model, _usage(message))
 
 
-def _request(order: Order, job: Job) -> "Request":
+def _request(payload: Payload, job: Job) -> "Request":
     params: dict[str, Any] = {
-        "model": order.model,
+        "model": payload.model,
         "max_tokens": job.max_tokens,
         "messages": [{"role": "user", "content": job.prompt}],
     }
     if job.system:
         params["system"] = [{"type": "text", "text": job.system}]
-    if job.system in order.shared:
+    if job.system in payload.shared:
         # A batch usually outlasts the five-minute cache.
         params["system"][0]["cache_control"] = {"type": "ephemeral", "ttl": "1h"}
-    if order.schema:
-        params["output_config"] = {"format": {"type": "json_schema", "schema": order.schema}}
-    if order.effort and "minimal" not in order.efforts:
+    if payload.schema:
+        params["output_config"] = {"format": {"type": "json_schema", "schema": payload.schema}}
+    if payload.effort and "minimal" not in payload.efforts:
         params["thinking"] = {"type": "adaptive"}
-        params.setdefault("output_config", {})["effort"] = order.effort
-    elif order.effort and job.max_tokens > _LEAST_THINKING:
-        tokens = max(_LEAST_THINKING, int(job.max_tokens * _THINKING_SHARES[order.effort]))
+        params.setdefault("output_config", {})["effort"] = payload.effort
+    elif payload.effort and job.max_tokens > _LEAST_THINKING:
+        tokens = max(_LEAST_THINKING, int(job.max_tokens * _THINKING_SHARES[payload.effort]))
         params["thinking"] = {"type": "enabled", "budget_tokens": tokens}
     return cast("Request", {"custom_id": job.id, "params": params})
 
@@ -124,20 +122,4 @@ def _usage(message: "Message") -> Usage:
         cache_read=usage.cache_read_input_tokens or 0,
         cache_write=written - hour,
         hour_write=hour,
-    )
-
-
-def _progress(batch: "MessageBatch") -> Progress:
-    counts = batch.request_counts
-    failed = counts.errored + counts.expired + counts.canceled
-    state: State = "cancelling" if batch.processing_status == "canceling" else "running"
-    if batch.processing_status == "ended":
-        state = "cancelled" if counts.canceled else "expired" if counts.expired else "ended"
-    return Progress(
-        id=batch.id,
-        state=state,
-        created=batch.created_at.timestamp(),
-        total=counts.processing + counts.succeeded + failed,
-        succeeded=counts.succeeded,
-        failed=failed,
     )

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 import attrs
 
 import opsx_catalog as catalog
-from opsx_host.batch._access import key_variable
 from opsx_host.batch._anthropic import Anthropic
 from opsx_host.batch._openai import OpenAI
 from opsx_host.batch._prices import Rates
+from opsx_host.batch._vendor import key_variable
 from opsx_host.batch.port import Provider
 from opsx_host.errors import UsageError, UserError
 from opsx_host.picking import AvailableModels, Picker
@@ -79,7 +79,7 @@ def choose(
     effort: Effort | None = None,
     price: str | None = None,
 ) -> Choice:
-    """Choose from one provider's market: the critic's model, or the `default` role's."""
+    """Choose among one provider's models: the critic's model, or the `default` role's."""
     picker = Picker(available)
     pick = picker.agent("proposal-reviewer") if review else picker.role("default")
     if model:

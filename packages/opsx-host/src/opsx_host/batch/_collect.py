@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 import attrs
 
-from opsx_host.batch._book import Batch
-from opsx_host.batch._follow import Follower, Sighting
+from opsx_host.batch._history import Batch
+from opsx_host.batch._polling import BatchStatus, Poller
 from opsx_host.batch._prices import Rates
 from opsx_host.batch._reviews import AGENT, digest_of, verdict_id
 from opsx_host.batch.port import Answer, Progress, Provider, Status, Usage
@@ -15,29 +15,32 @@ from opsx_host.errors import UserError
 from opsx_host.ledger import Collected, Cost, Submitted, Verdict
 from opsx_host.workflow import Workspace, record_review
 from opsx_render import Notice
-from opsx_render.batch import Harvest, Remark, Result, Review
+from opsx_render.batch import BatchOutcome, Remark, Result, Review
 from opsx_render.secrets import credentials_in, mask
+from opsx_routing.budget import Money
 
 _UNANSWERED: Mapping[str, Status] = {"expired": "expired", "cancelled": "cancelled"}
 
 
 def collect_each(
-    follower: Follower, seen: Iterable[Sighting]
-) -> tuple[list[tuple[Batch, Harvest]], list[Notice]]:
+    poller: Poller, seen: Iterable[BatchStatus]
+) -> tuple[list[tuple[Batch, BatchOutcome]], list[Notice]]:
     """Collect the batches that can be, and say what keeps each of the others from it."""
     done, problems = [], []
     for it in seen:
         try:
             if not it.progress:
                 raise UserError("batch.problem", problem=it.problem)
-            provider = follower.provider(it.batch)
-            done.append((it.batch, collect(follower.workspace, provider, it.batch, it.progress)))
+            provider = poller.provider(it.batch)
+            done.append((it.batch, collect(poller.workspace, provider, it.batch, it.progress)))
         except UserError as error:
             problems.append(error.notice)
     return done, problems
 
 
-def collect(workspace: Workspace, provider: Provider, batch: Batch, progress: Progress) -> Harvest:
+def collect(
+    workspace: Workspace, provider: Provider, batch: Batch, progress: Progress
+) -> BatchOutcome:
     """Download and book a batch that is over. It stays outstanding until `close`."""
     if not progress.over:
         raise UserError("batch.not_over", id=batch.id)
@@ -61,10 +64,10 @@ def collect(workspace: Workspace, provider: Provider, batch: Batch, progress: Pr
         )
         for part, answer in pairs
     ]
-    return Harvest(batch.id, batch.head.purpose, tuple(results), booked, tuple(notices))
+    return BatchOutcome(batch.id, batch.head.purpose, tuple(results), booked, tuple(notices))
 
 
-def close(workspace: Workspace, batch: Batch, harvest: Harvest) -> None:
+def close(workspace: Workspace, batch: Batch, outcome: BatchOutcome) -> None:
     """Put on record that a batch's results have reached the user."""
     event = Collected(
         id=f"batch:{batch.head.provider}:{batch.id}:collected",
@@ -72,9 +75,9 @@ def close(workspace: Workspace, batch: Batch, harvest: Harvest) -> None:
         item=batch.head.item,
         batch=batch.id,
         attempt=batch.head.attempt,
-        succeeded=harvest.succeeded,
-        failed=len(harvest.results) - harvest.succeeded,
-        billed=harvest.billed,
+        succeeded=outcome.succeeded,
+        failed=len(outcome.results) - outcome.succeeded,
+        billed=Money(outcome.billed),
     )
     workspace.store.append([event])
 

@@ -2,12 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import cached_property
-from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Final, cast
+from typing import TYPE_CHECKING, Any, Final
 
-from opsx_host.batch._access import RETRIES, Access
-from opsx_host.batch.port import Answer, Job, Order, Progress, State, Status, Usage
+from opsx_host.batch._vendor import SdkProvider
+from opsx_host.batch.port import Answer, Job, Payload, Progress, State, Status, Usage
 
 if TYPE_CHECKING:
     import openai
@@ -27,35 +25,35 @@ _UNRUN: Mapping[str, Status] = {"batch_expired": "expired", "batch_cancelled": "
 _KEEP_INPUT = 3 * 24 * 3600
 
 
-class OpenAI:
+class OpenAI(SdkProvider):
     """Requests go up as a file, and results come in two: outputs and errors."""
 
     name = "openai"
     most_requests = 50_000
     most_bytes = 200_000_000
+    default_url = "https://api.openai.com/v1"
+    client_class = "OpenAI"
+    client: "openai.OpenAI"
 
-    def __init__(self, env: Mapping[str, str]) -> None:
-        self._access = Access(self.name, "https://api.openai.com/v1", env)
+    @property
+    def batches(self) -> Any:
+        return self.client.batches
 
-    def size(self, order: Order) -> int:
-        return len(_file(order))
+    def size(self, payload: Payload) -> int:
+        return len(_file(payload))
 
-    def dearest(self, order: Order, job: Job, system: int, prompt: int) -> Usage:
+    def worst_usage(self, payload: Payload, job: Job, system: int, prompt: int) -> Usage:
         # Caching is automatic, and newer models charge for writing.
         return Usage(cache_write=system + prompt, output=job.max_tokens)
 
-    def connect(self) -> str:
-        self._client  # noqa: B018
-        return self._access.account
-
-    def stage(self, order: Order) -> Callable[[str], str]:
-        with self._access.calling():
-            file = self._client.files.create(
-                file=("opsx-batch.jsonl", _file(order)),
+    def stage(self, payload: Payload) -> Callable[[str], str]:
+        with self.calling():
+            file = self.client.files.create(
+                file=("opsx-batch.jsonl", _file(payload)),
                 purpose="batch",
                 expires_after={"anchor": "created_at", "seconds": _KEEP_INPUT},
             ).id
-        batches = self._client.with_options(max_retries=0).batches
+        batches = self.client.with_options(max_retries=0).batches
 
         def create(tag: str) -> str:
             return batches.create(
@@ -65,38 +63,19 @@ class OpenAI:
                 metadata={_TAG: tag},
             ).id
 
-        return lambda tag: self._access.create_once(lambda: create(tag))
-
-    def progress(self, batch: str) -> Progress:
-        with self._access.calling():
-            return self._progress(self._client.batches.retrieve(batch))
-
-    def recent(self, since: float) -> list[Progress]:
-        with self._access.calling():
-            newest_first = map(self._progress, self._client.batches.list(limit=100))
-            return list(takewhile(lambda batch: batch.created >= since, newest_first))
-
-    def cancel(self, batch: str) -> Progress:
-        with self._access.calling():
-            return self._progress(self._client.batches.cancel(batch))
+        return lambda tag: self.create_once(lambda: create(tag))
 
     def answers(self, batch: str) -> list[Answer]:
-        with self._access.calling():
-            found = self._client.batches.retrieve(batch)
+        with self.calling():
+            found = self.client.batches.retrieve(batch)
             return [
                 self._answer(json.loads(line))
                 for file in filter(None, (found.output_file_id, found.error_file_id))
-                for line in self._client.files.content(file).content.splitlines()
+                for line in self.client.files.content(file).content.splitlines()
                 if line.strip()
             ]
 
-    @cached_property
-    def _client(self) -> "openai.OpenAI":
-        key, url = self._access.key, self._access.url
-        client = self._access.sdk.OpenAI(api_key=key, base_url=url, max_retries=RETRIES)
-        return cast("openai.OpenAI", client)
-
-    def _progress(self, batch: "Batch") -> Progress:
+    def read_progress(self, batch: "Batch") -> Progress:
         counts, errors = batch.request_counts, batch.errors and batch.errors.data
         return Progress(
             id=batch.id,
@@ -105,12 +84,12 @@ class OpenAI:
             total=counts.total if counts else 0,
             succeeded=counts.completed if counts else 0,
             failed=counts.failed if counts else 0,
-            error=self._access.hide(errors[0].message or errors[0].code or "") if errors else "",
+            error=self.hide(errors[0].message or errors[0].code or "") if errors else "",
             tag=(batch.metadata or {}).get(_TAG, ""),
         )
 
     def _answer(self, line: dict[str, Any]) -> Answer:
-        id, response, hide = line["custom_id"], line.get("response") or {}, self._access.hide
+        id, response, hide = line["custom_id"], line.get("response") or {}, self.hide
         body = response.get("body") or {}
         error = line.get("error") or body.get("error") or {}
         if response.get("status_code") != 200:
@@ -131,24 +110,24 @@ class OpenAI:
         return Answer(id, status, hide(text), cause, body.get("model") or "", usage)
 
 
-def _file(order: Order) -> bytes:
-    lines = (json.dumps(_request(order, job), separators=(",", ":")) for job in order.jobs)
+def _file(payload: Payload) -> bytes:
+    lines = (json.dumps(_request(payload, job), separators=(",", ":")) for job in payload.jobs)
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _request(order: Order, job: Job) -> dict[str, object]:
+def _request(payload: Payload, job: Job) -> dict[str, object]:
     body: dict[str, object] = {
-        "model": order.model,
+        "model": payload.model,
         "input": job.prompt,
         "max_output_tokens": job.max_tokens,
         "store": False,
     }
     if job.system:
         body["instructions"] = job.system
-    if order.effort:
-        body["reasoning"] = {"effort": order.effort}
-    if order.schema:
-        shape = {"type": "json_schema", "name": "report", "strict": True, "schema": order.schema}
+    if payload.effort:
+        body["reasoning"] = {"effort": payload.effort}
+    if payload.schema:
+        shape = {"type": "json_schema", "name": "report", "strict": True, "schema": payload.schema}
         body["text"] = {"format": shape}
     return {"custom_id": job.id, "method": "POST", "url": _ENDPOINT, "body": body}
 

@@ -7,20 +7,22 @@ from typing import BinaryIO, Literal
 
 import attrs
 
-from opsx_host.batch._book import Batch, batches
-from opsx_host.batch._checks import check_part
+from opsx_host.batch._checks import PartChecker
 from opsx_host.batch._choice import Choice
+from opsx_host.batch._history import batches
 from opsx_host.batch._prices import tokens_in
 from opsx_host.batch._prompts import read_prompts
 from opsx_host.batch._reviews import review_job
-from opsx_host.batch.port import Job, Order, Provider
+from opsx_host.batch.port import Job, Payload, Provider
 from opsx_host.errors import UsageError, UserError
 from opsx_host.ledger import Submitted, WorkItem
+from opsx_host.openspec import Change
 from opsx_host.workflow import Workspace, loops_of
 from opsx_render import Notice
-from opsx_render.batch import Estimate, Share
+from opsx_render.batch import BatchEstimate, ItemEstimate
 from opsx_render.batch_prompts import REVIEW_SCHEMA
 from opsx_render.costs import count
+from opsx_routing.budget import Money
 
 # At its highest effort a model reasons at length, and a review that is cut off is paid for in vain.
 _REVIEW_TOKENS = 64_000
@@ -32,9 +34,9 @@ _MOST_REASONS = 20
 class Plan:
     """A batch that may be sent, with the events that will record it."""
 
-    order: Order
+    payload: Payload
     parts: tuple[Submitted, ...]
-    estimate: Estimate
+    estimate: BatchEstimate
     again: bool
 
 
@@ -50,15 +52,21 @@ class Planner:
 
     def reviews(self, names: Sequence[str]) -> Plan:
         """Plan the reviews of changes. With no names, take each change that nothing rules out."""
-        workspace, others = self.workspace, batches(self.workspace)
+        workspace = self.workspace
         if not workspace.project:
             raise UserError("workflow.no_project")
         tokens = self._output(_REVIEW_TOKENS if self.choice.effort else _ANSWER_TOKENS)
+        checker = PartChecker(workspace, batches(workspace), again=self.again)
+        # Listed once, because `require_change` lists every change at each call.
+        known = {name: workspace.change(name) for name in workspace.names()}
         chosen: list[tuple[Job, Submitted]] = []
         skipped = []
-        for name in dict.fromkeys(names or workspace.names()):
+        for name in dict.fromkeys(names or known):
             try:
-                chosen.append(self._review(name, len(chosen), tokens, others, named=bool(names)))
+                change = known.get(name) or workspace.require_change(name)
+                job, part = self._review(change, len(chosen), tokens, named=bool(names))
+                checker.check(part)
+                chosen.append((job, part))
             except UserError as error:
                 if names:
                     raise
@@ -69,9 +77,11 @@ class Planner:
                 why = Notice("batch.listed", earlier=why, reason=reason)
             raise UserError("batch.problem", problem=why)
         jobs = [job for job, _ in chosen]
-        order = self._order(jobs, review=True)
-        parts = [self._part(part.item, "review", part.digest, order, [job]) for job, part in chosen]
-        return self._plan(order, parts, [Notice("batch.skipped", reason=it) for it in skipped])
+        payload = self._payload(jobs, review=True)
+        parts = [
+            self._part(part.item, "review", part.digest, payload, [job]) for job, part in chosen
+        ]
+        return self._plan(payload, parts, [Notice("batch.skipped", reason=it) for it in skipped])
 
     def prompts(self, file: BinaryIO, name: str, change: str | None) -> Plan:
         """Plan a file of prompts, at a change's expense or else as a session of its own."""
@@ -82,9 +92,9 @@ class Planner:
         digest = hashlib.sha256(content.encode()).hexdigest()
         session = WorkItem.of_session(workspace.project_id, f"batch-{digest[:8]}")
         item = workspace.item(change) if change else session
-        order = self._order(jobs, review=False)
-        plan = self._plan(order, [self._part(item, "prompts", digest, order, jobs)], [])
-        check_part(workspace, plan.parts[0], batches(workspace), again=self.again)
+        payload = self._payload(jobs, review=False)
+        plan = self._plan(payload, [self._part(item, "prompts", digest, payload, jobs)], [])
+        PartChecker(workspace, batches(workspace), again=self.again).check(plan.parts[0])
         return plan
 
     def _output(self, default: int) -> int:
@@ -95,21 +105,19 @@ class Planner:
         return min(default, self.choice.output_limit or default)
 
     def _review(
-        self, name: str, place: int, tokens: int, others: Sequence[Batch], *, named: bool
+        self, change: Change, place: int, tokens: int, *, named: bool
     ) -> tuple[Job, Submitted]:
-        change, item = self.workspace.require_change(name), self.workspace.item(name)
+        name, item = change.name, self.workspace.item(change.name)
         phase = loops_of(self.workspace, item)["proposal"].phase
         if phase == "stopped":
             raise UserError("batch.loop_stopped", item=name)
         if phase == "approved" and not (named or self.again):
             raise UserError("batch.approved", item=name)
         job, digest = review_job(self.workspace, change, f"review-{place + 1}", tokens)
-        part = self._part(item, "review", digest, self._order([job], review=True), [job])
-        check_part(self.workspace, part, others, again=self.again)
-        return job, part
+        return job, self._part(item, "review", digest, self._payload([job], review=True), [job])
 
-    def _order(self, jobs: Sequence[Job], *, review: bool) -> Order:
-        return Order(
+    def _payload(self, jobs: Sequence[Job], *, review: bool) -> Payload:
+        return Payload(
             model=self.choice.id,
             jobs=tuple(jobs),
             effort=self.choice.effort,
@@ -122,25 +130,27 @@ class Planner:
         item: WorkItem,
         purpose: Literal["review", "prompts"],
         digest: str,
-        order: Order,
+        payload: Payload,
         jobs: Sequence[Job],
     ) -> Submitted:
-        estimate = tokens = 0
-        schema = tokens_in(json.dumps(order.schema)) if order.schema else 0
+        most: list[Money] = []
+        tokens = 0
+        schema = tokens_in(json.dumps(payload.schema)) if payload.schema else 0
         for job in jobs:
             system, prompt = tokens_in(job.system), tokens_in(job.prompt) + schema
             self._check_window(item.name if purpose == "review" else job.id, system + prompt)
-            estimate += self.choice.rates.billed(self.provider.dearest(order, job, system, prompt))
+            usage = self.provider.worst_usage(payload, job, system, prompt)
+            most.append(self.choice.rates.billed(usage))
             tokens += system + prompt + job.max_tokens
         return Submitted(
             at=0,
             item=item,
             provider=self.provider.name,
             batch="",
-            model=order.model,
+            model=payload.model,
             purpose=purpose,
             jobs=tuple((job.id, item.name) for job in jobs),
-            estimate=estimate,
+            estimate=Money(sum(most)),
             tokens=tokens,
             digest=digest,
             prices=tuple(map(str, attrs.astuple(self.choice.rates))),
@@ -152,20 +162,22 @@ class Planner:
         if window and tokens > 2 * window:
             raise UsageError("batch.too_long", id=name, model=self.choice.id, window=count(window))
 
-    def _plan(self, order: Order, parts: Sequence[Submitted], skipped: Sequence[Notice]) -> Plan:
+    def _plan(
+        self, payload: Payload, parts: Sequence[Submitted], skipped: Sequence[Notice]
+    ) -> Plan:
         provider = self.provider
-        if provider.size(order) > provider.most_bytes:
+        if provider.size(payload) > provider.most_bytes:
             limit = provider.most_bytes // 10**6
             raise UsageError("batch.too_large", provider=provider.name, limit=limit)
-        output = sum(job.max_tokens for job in order.jobs)
-        estimate = Estimate(
+        output = sum(job.max_tokens for job in payload.jobs)
+        estimate = BatchEstimate(
             provider=provider.name,
-            model=order.model,
-            effort=order.effort,
+            model=payload.model,
+            effort=payload.effort,
             purpose=parts[0].purpose,
             input=sum(part.tokens for part in parts) - output,
             output=output,
-            shares=tuple(Share(p.item.change, len(p.jobs), p.estimate) for p in parts),
+            shares=tuple(ItemEstimate(p.item.change, len(p.jobs), p.estimate) for p in parts),
             warnings=(*self.choice.warnings, *skipped),
         )
-        return Plan(order, tuple(parts), estimate, self.again)
+        return Plan(payload, tuple(parts), estimate, self.again)

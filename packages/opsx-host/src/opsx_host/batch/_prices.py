@@ -1,4 +1,4 @@
-"""What tokens cost in a batch. Money is in billionths of a dollar."""
+"""What tokens cost in a batch."""
 
 import math
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 import attrs
 
 from opsx_host.batch.port import Usage
+from opsx_routing.budget import Money
 
 _DISCOUNT = Decimal("0.5")
 _HOUR_WRITE = 2
@@ -38,9 +39,10 @@ class Rates:
             + usage.hour_write * self.input * _HOUR_WRITE
         ).scaleb(-6)
 
-    def billed(self, usage: Usage) -> int:
+    def billed(self, usage: Usage) -> Money:
         """Price a request in a batch."""
-        return int((self.listed(usage) * _DISCOUNT).scaleb(9).to_integral_value(ROUND_HALF_UP))
+        billionths = (self.listed(usage) * _DISCOUNT).scaleb(9)
+        return Money(int(billionths.to_integral_value(ROUND_HALF_UP)))
 
 
 def tokens_in(text: str) -> int:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import attrs
 
-from opsx_host.batch._book import Batch, batches, confirm, drop
-from opsx_host.batch._checks import check_part
+from opsx_host.batch._checks import PartChecker
+from opsx_host.batch._history import Batch, batches, confirm, drop
 from opsx_host.batch._plan import Plan
 from opsx_host.batch.port import Provider, Unconfirmed
 from opsx_host.errors import UserError
@@ -21,7 +21,7 @@ def submit(
 ) -> None:
     """Create the batch. An interrupt waits until its id is saved and `tell` has had it."""
     account, attempt = provider.connect(), f"attempt-{uuid.uuid4().hex[:12]}"
-    create, now = provider.stage(plan.order), workspace.clock()
+    create, now = provider.stage(plan.payload), workspace.clock()
     batch = Batch(
         tuple(
             attrs.evolve(part, id=f"batch:{attempt}:{n}", at=now, attempt=attempt, account=account)
@@ -36,8 +36,9 @@ def submit(
         try:
             # Checking after writing means that of two racing commands at least one sees the other.
             others = [other for other in batches(workspace) if other.head.attempt != attempt]
+            checker = PartChecker(workspace, others, again=plan.again)
             for part in batch.parts:
-                check_part(workspace, part, others, again=plan.again)
+                checker.check(part)
             id = create(attempt)
         except Unconfirmed as error:
             raise UserError("batch.unconfirmed", problem=error.notice, id=attempt) from None

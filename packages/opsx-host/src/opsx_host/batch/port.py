@@ -35,7 +35,7 @@ class Job:
 
 
 @attrs.frozen(kw_only=True)
-class Order:
+class Payload:
     """The requests of one batch. `efforts` are all that the model has, and `schema` is JSON's."""
 
     model: str
@@ -94,22 +94,22 @@ class Progress:
 
 
 class Provider(Protocol):
-    """One vendor. Only `size` and `dearest` work without a key and the SDK."""
+    """One vendor. Only `size` and `worst_usage` work without a key and the SDK."""
 
     name: str
     most_requests: int
     most_bytes: int
 
-    def size(self, order: Order) -> int:
+    def size(self, payload: Payload) -> int:
         """Count the bytes that would be uploaded."""
 
-    def dearest(self, order: Order, job: Job, system: int, prompt: int) -> Usage:
+    def worst_usage(self, payload: Payload, job: Job, system: int, prompt: int) -> Usage:
         """Say how a request with these token counts is billed at worst."""
 
     def connect(self) -> str:
         """Check the key and the SDK, with no request. Return a hash that names the account."""
 
-    def stage(self, order: Order) -> Callable[[str], str]:
+    def stage(self, payload: Payload) -> Callable[[str], str]:
         """Do what costs nothing. The result takes a tag, creates the batch and returns its id."""
 
     def progress(self, batch: str) -> Progress:

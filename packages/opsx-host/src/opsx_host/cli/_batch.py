@@ -1,4 +1,4 @@
-"""`opsx batch`. Its room is imported by each command, so that the others start without it."""
+"""`opsx batch`. Each command imports `opsx_host.batch` itself, so other commands start sooner."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ from opsx_render import Notice, plain
 from opsx_routing import EFFORTS, Effort
 
 if TYPE_CHECKING:
-    from opsx_host.batch import Batch, Follower, Sighting
+    from opsx_host.batch import Batch, BatchStatus, Poller
 
 _EFFORTS = EFFORTS[EFFORTS.index("low") :]
 _SHOWN_CLOSED = 5
@@ -120,9 +120,9 @@ def status(console: Console, ids: tuple[str, ...], wait: bool, as_json: bool) ->
         known = batch.batches(console.workspace)
         shown = [it for it in known if it.closed][-_SHOWN_CLOSED:]
         shown += [it for it in known if not it.closed]
-    follower = _follower(console)
-    seen = [batch.Sighting(it) if it.closed else follower.look(it) for it in shown]
-    _show(console, _awaited(console, follower, seen) if wait else seen, as_json)
+    poller = _poller(console)
+    seen = [batch.BatchStatus(it) if it.closed else poller.look(it) for it in shown]
+    _show(console, _awaited(console, poller, seen) if wait else seen, as_json)
 
 
 @group.command()
@@ -138,33 +138,33 @@ def collect(
     from opsx_host import batch
     from opsx_render import batch as render
 
-    workspace, follower = console.workspace, _follower(console)
+    workspace, poller = console.workspace, _poller(console)
     wanted = _named(console, ids) or [it for it in batch.batches(workspace) if not it.closed]
     if not wanted:
         raise UserError("batch.nothing_to_collect")
     output = None if output == Path("-") else output
     if output:
         batch.check_output(output, [it.id for it in wanted])
-    seen = [follower.look(it) for it in wanted]
-    ready = _awaited(console, follower, seen) if wait else seen
-    done, problems = batch.collect_each(follower, ready)
-    harvests = [harvest for _, harvest in done]
-    warnings = console.warn([*(notice for it in harvests for notice in it.notices), *problems])
-    piped = not (output or as_json) and any(it.purpose == "prompts" for it in harvests)
-    if output and harvests:
-        batch.check_output(output, [it.batch for it in harvests])
-        batch.write_output(output, render.result_lines(harvests))
+    seen = [poller.look(it) for it in wanted]
+    ready = _awaited(console, poller, seen) if wait else seen
+    done, problems = batch.collect_each(poller, ready)
+    outcomes = [outcome for _, outcome in done]
+    warnings = console.warn([*(notice for it in outcomes for notice in it.notices), *problems])
+    piped = not (output or as_json) and any(it.purpose == "prompts" for it in outcomes)
+    if output and outcomes:
+        batch.check_output(output, [it.batch for it in outcomes])
+        batch.write_output(output, render.result_lines(outcomes))
     if as_json:
-        collected = [render.harvest_json(it) for it in harvests]
+        collected = [render.outcome_json(it) for it in outcomes]
         console.print_json({"batches": collected, "warnings": warnings})
     elif piped:
-        for line in render.result_lines([it for it in harvests if it.purpose == "prompts"]):
+        for line in render.result_lines([it for it in outcomes if it.purpose == "prompts"]):
             click.echo(line)
-    for collected_batch, harvest in done:
-        batch.close(workspace, collected_batch, harvest)
+    for collected_batch, outcome in done:
+        batch.close(workspace, collected_batch, outcome)
         if not as_json:
-            click.echo(render.harvest_text(console.voice, harvest), err=piped)
-    if problems or not any(it.succeeded for it in harvests):
+            click.echo(render.outcome_text(console.voice, outcome), err=piped)
+    if problems or not any(it.succeeded for it in outcomes):
         raise SystemExit(1)
 
 
@@ -181,9 +181,9 @@ def cancel(console: Console, id: str, forget: bool, as_json: bool) -> None:
     if found.collected:
         raise UserError("batch.already_collected", id=found.id)
     if forget:
-        seen = batch.Sighting(batch.drop(console.workspace, found))
+        seen = batch.BatchStatus(batch.drop(console.workspace, found))
     else:
-        seen = _follower(console).cancel(found)
+        seen = _poller(console).cancel(found)
     console.warn([Notice("batch.forgot" if forget else "batch.cancelled", id=seen.batch.id)])
     _show(console, [seen], as_json)
 
@@ -195,7 +195,7 @@ def cancel(console: Console, id: str, forget: bool, as_json: bool) -> None:
 @with_console
 def adopt(console: Console, attempt: str, id: str, as_json: bool) -> None:
     """Name the batch that an unconfirmed attempt created."""
-    _show(console, [_follower(console).adopt(_named(console, [attempt])[0], id)], as_json)
+    _show(console, [_poller(console).adopt(_named(console, [attempt])[0], id)], as_json)
 
 
 def _named(console: Console, ids: Sequence[str]) -> list["Batch"]:
@@ -204,13 +204,13 @@ def _named(console: Console, ids: Sequence[str]) -> list["Batch"]:
     return list({it.id: it for it in (find(console.workspace, id) for id in ids)}.values())
 
 
-def _follower(console: Console) -> "Follower":
-    from opsx_host.batch import Follower, providers
+def _poller(console: Console) -> "Poller":
+    from opsx_host.batch import Poller, providers
 
-    return Follower(console.workspace, providers(os.environ))
+    return Poller(console.workspace, providers(os.environ))
 
 
-def _show(console: Console, seen: Sequence["Sighting"], as_json: bool) -> None:
+def _show(console: Console, seen: Sequence["BatchStatus"], as_json: bool) -> None:
     from opsx_render import batch as render
 
     rows = [it.row for it in seen]
@@ -224,8 +224,8 @@ def _show(console: Console, seen: Sequence["Sighting"], as_json: bool) -> None:
 
 
 def _awaited(
-    console: Console, follower: "Follower", seen: Sequence["Sighting"]
-) -> Sequence["Sighting"]:
+    console: Console, poller: "Poller", seen: Sequence["BatchStatus"]
+) -> Sequence["BatchStatus"]:
     import rich.console
     from rich import progress
 
@@ -237,7 +237,7 @@ def _awaited(
     )
     with progress.Progress(*columns, console=rich.console.Console(stderr=True)) as bar:
         tasks = {n: bar.add_task("") for n, it in enumerate(seen) if it.progress or it.problem}
-        for latest in follower.watch(seen):
+        for latest in poller.watch(seen):
             for n, task in tasks.items():
                 row = latest[n].row
                 label = f"{plain(row.id)} {console.voice.say(f'batch.state_{row.state}')}"

@@ -41,7 +41,9 @@ def _percent(share: float | None) -> str:
     """Never round to all or nothing."""
     if share is None:
         return "–"
-    return "<1%" if 0 < share < 0.01 else "99%" if 0.99 < share < 1 else f"{share:.0%}"
+    if 0 < share < 0.01:
+        return "<1%"
+    return "99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _of(part: float, whole: float) -> str:

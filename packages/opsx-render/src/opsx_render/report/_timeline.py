@@ -1,5 +1,6 @@
 """Spend over time, in periods few enough to draw."""
 
+import math
 from collections.abc import Callable, Mapping
 from datetime import date
 from itertools import count
@@ -52,7 +53,7 @@ def timeline(days: Mapping[date, Spend], since: date | None = None) -> Timeline:
     spends: dict[int, list[Spend]] = {n: [] for n in range(number(first), number(last) + 1)}
     for day, spend in days.items():
         spends[number(day)].append(spend)
-    gap = -(-len(spends) // _MOST_TICKS)
+    gap = math.ceil(len(spends) / _MOST_TICKS)
     # The page's heading gives the year.
     cut = len("2026-") if unit in ("day", "week") else 0
     periods = tuple(

@@ -5,10 +5,14 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Protocol
 
+from opsx_render._layout import columns, head_of
 from opsx_render._voice import Voice, plain
 
 # omp cuts a widget off after ten lines.
 _MOST_LINES = 10
+# The longest name that leaves room for its figure on a line.
+_NAME_COLUMNS = 44
+_PERIOD_COLUMNS = 12
 
 
 class Named(Protocol):
@@ -39,7 +43,7 @@ class Window(Named, Protocol):
     def unit(self) -> str | None: ...
 
 
-class Balance(Protocol):
+class Credit(Protocol):
     """Prepaid credit."""
 
     @property
@@ -56,35 +60,42 @@ class Usage(Protocol):
     @property
     def windows(self) -> Sequence[Window]: ...
     @property
-    def balances(self) -> Sequence[Balance]: ...
+    def balances(self) -> Sequence[Credit]: ...
 
 
 def quota_lines(voice: Voice, usages: Sequence[tuple[str, Usage]]) -> list[str]:
     """Give one line per labelled provider."""
     lines = [f"{plain(label)}: {' · '.join(_meters(voice, usage))}" for label, usage in usages]
-    return [*lines[: _MOST_LINES - 1], " | ".join(lines[_MOST_LINES - 1 :])][: len(lines)]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES - 1 :] = [" | ".join(lines[_MOST_LINES - 1 :])]
+    return lines
 
 
 def window_names(windows: Sequence[Named]) -> list[str]:
     """Give each of a provider's windows the shortest name that tells it from the others."""
-    shared = Counter(window.window for window in windows if window.kind == "shared")
-
-    def goes_by_period(window: Named) -> bool:
-        return window.kind == "shared" and bool(window.window) and shared[window.window] == 1
-
-    labels = Counter(window.label for window in windows if not goes_by_period(window))
+    rows = [(short_name(w.label), short_name(w.window, _PERIOD_COLUMNS), w.kind) for w in windows]
+    shared = Counter(period for _, period, kind in rows if kind == "shared" and period)
+    labels = Counter(
+        label for label, period, kind in rows if kind != "shared" or shared[period] != 1
+    )
     seen: Counter[str] = Counter()
     names = []
-    for window in windows:
-        if goes_by_period(window):
-            name = window.window
-        elif window.label and labels[window.label] == 1:
-            name = window.label
+    for label, period, kind in rows:
+        if kind == "shared" and shared[period] == 1:
+            name = period
+        elif label and labels[label] == 1:
+            name = label
         else:
-            name = f"{window.label} {window.window}".strip()
+            name = f"{label} {period}".strip()
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return names
+
+
+def short_name(text: str, most: int = _NAME_COLUMNS) -> str:
+    """Escape a name, and cut its end if it is wider than `most` columns."""
+    text = plain(text)
+    return text if columns(text) <= most else f"{head_of(text, most - 1)}…"
 
 
 def _state(voice: Voice, name: str, window: Window) -> str:

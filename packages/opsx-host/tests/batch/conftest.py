@@ -6,12 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from batch.vendors import KEY, Anthropic, OpenAI
 from click.testing import CliRunner
 
 from opsx_host.cli import main
 from opsx_host.ledger import Scope, open_ledger
 from opsx_host.paths import Paths
+
+from .vendors import KEY, Anthropic, OpenAI
 
 
 class Project:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from opsx_host.batch import Follower, Rates
+from opsx_host.batch import Poller, Rates
 from opsx_host.batch.port import Usage
 
 anthropic_only = pytest.mark.parametrize("vendor", ["anthropic"], indirect=True)
@@ -21,7 +21,7 @@ def lines(text):
 def pauses(monkeypatch):
     """Waiting takes no time."""
     pauses = []
-    monkeypatch.setattr("opsx_host.batch.Follower", lambda *args: Follower(*args, pauses.append))
+    monkeypatch.setattr("opsx_host.batch.Poller", lambda *args: Poller(*args, pauses.append))
     return pauses
 
 

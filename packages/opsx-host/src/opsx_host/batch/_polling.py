@@ -1,11 +1,11 @@
-"""Follows a batch at its provider: looking, waiting, cancelling, and finding a lost one."""
+"""Asks a provider about a batch, waits for it, cancels it, or finds one whose id was lost."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
 
-from opsx_host.batch._book import Batch, batches, confirm
+from opsx_host.batch._history import Batch, batches, confirm
 from opsx_host.batch.port import Progress, Provider, Unavailable
 from opsx_host.errors import UserError
 from opsx_host.workflow import Workspace
@@ -19,7 +19,7 @@ _MOST_FAILURES = 15
 
 
 @attrs.frozen
-class Sighting:
+class BatchStatus:
     """A batch, with what its provider says of it or the reason why that is unknown."""
 
     batch: Batch
@@ -29,15 +29,21 @@ class Sighting:
     passing: bool = False
 
     @property
+    def state(self) -> str:
+        """The provider's word for the batch, unless the ledger knows better."""
+        if self.batch.collected:
+            return "collected"
+        if self.progress:
+            return self.progress.state
+        if self.batch.closed:
+            return "forgotten"
+        return "unknown" if self.batch.confirmed else "unconfirmed"
+
+    @property
     def row(self) -> BatchRow:
         """The batch as it is shown."""
         batch, head, closed = self.batch, self.batch.head, self.batch.closed
         counts = closed if batch.collected else self.progress
-        state: str = "unknown" if batch.confirmed else "unconfirmed"
-        if batch.collected or (closed and not self.progress):
-            state = "collected" if batch.collected else "forgotten"
-        elif self.progress:
-            state = self.progress.state
         return BatchRow(
             id=batch.id,
             provider=head.provider,
@@ -45,7 +51,7 @@ class Sighting:
             purpose=head.purpose,
             changes=tuple(part.item.change for part in batch.parts if part.item.change),
             submitted=head.at,
-            state=state,
+            state=self.state,
             requests=batch.requests,
             succeeded=counts.succeeded if counts else 0,
             failed=counts.failed if counts else 0,
@@ -56,7 +62,7 @@ class Sighting:
 
 
 @attrs.frozen
-class Follower:
+class Poller:
     """One project's batches at their providers."""
 
     workspace: Workspace
@@ -69,43 +75,44 @@ class Follower:
         provider.connect()
         return provider
 
-    def look(self, batch: Batch) -> Sighting:
+    def look(self, batch: Batch) -> BatchStatus:
         """Ask how a batch stands. An attempt is first looked for among the account's batches."""
         try:
             if not batch.confirmed:
                 batch = self._recovered(batch)
-            return Sighting(batch, self.provider(batch).progress(batch.id))
-        except UserError:
-            return Sighting(batch, None, self._why(batch, error), isinstance(error, Unavailable))
+            return BatchStatus(batch, self.provider(batch).progress(batch.id))
+        except UserError as error:
+            return BatchStatus(batch, None, self._why(batch, error), isinstance(error, Unavailable))
 
-    def watch(self, sightings: Sequence[Sighting]) -> Iterator[Sequence[Sighting]]:
+    def watch(self, statuses: Sequence[BatchStatus]) -> Iterator[Sequence[BatchStatus]]:
         """Look again, ever less often, until no batch is running. A short outage is waited out."""
         pause, failures = _FIRST_PAUSE, 0
-        yield sightings
-        while any(map(_is_pending, sightings)) and failures < _MOST_FAILURES:
+        yield statuses
+        while any(map(_is_pending, statuses)) and failures < _MOST_FAILURES:
             self.sleep(pause)
-            sightings = [self.look(it.batch) if _is_pending(it) else it for it in sightings]
-            answered = any(it.progress and not it.progress.over for it in sightings)
-            pause, failures = min(pause * _SLOWING, _LONGEST_PAUSE), 0 if answered else failures + 1
-            yield sightings
+            statuses = [self.look(it.batch) if _is_pending(it) else it for it in statuses]
+            answered = any(it.progress and not it.progress.over for it in statuses)
+            pause = min(pause * _SLOWING, _LONGEST_PAUSE)
+            failures = 0 if answered else failures + 1
+            yield statuses
 
-    def cancel(self, batch: Batch) -> Sighting:
+    def cancel(self, batch: Batch) -> BatchStatus:
         """Ask the provider to stop a batch, if it is still running."""
         seen = self.look(batch)
         if not seen.progress:
             raise UserError("batch.problem", problem=seen.problem)
         if seen.progress.state != "running":
             return seen
-        return Sighting(seen.batch, self.provider(batch).cancel(seen.batch.id))
+        return BatchStatus(seen.batch, self.provider(batch).cancel(seen.batch.id))
 
-    def adopt(self, attempt: Batch, id: str) -> Sighting:
+    def adopt(self, attempt: Batch, id: str) -> BatchStatus:
         """Take the user's word that a batch at the provider is the one that an attempt created."""
         if attempt.confirmed:
             raise UserError("batch.not_attempt", id=attempt.id)
         progress = self.provider(attempt).progress(id)
         if not self._may_be(attempt, progress):
             raise UserError("batch.no_match", id=id, attempt=attempt.id)
-        return Sighting(confirm(self.workspace, attempt, progress.id), progress)
+        return BatchStatus(confirm(self.workspace, attempt, progress.id), progress)
 
     def _recovered(self, attempt: Batch) -> Batch:
         recent = self.provider(attempt).recent(attempt.head.at - _SKEW)
@@ -138,5 +145,5 @@ class Follower:
         return Notice("batch.other_key", problem=error.notice, id=batch.id)
 
 
-def _is_pending(sighting: Sighting) -> bool:
-    return not sighting.progress.over if sighting.progress else sighting.passing
+def _is_pending(status: BatchStatus) -> bool:
+    return not status.progress.over if status.progress else status.passing

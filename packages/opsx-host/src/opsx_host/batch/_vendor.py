@@ -1,23 +1,23 @@
-"""A vendor's key, address and SDK, and its failures as messages that hold no secret."""
+"""What the vendors' adapters share: key, address, SDK, and errors that hold no secret."""
 
 import hashlib
 import importlib
 import re
 import sys
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from types import ModuleType
+from typing import Any
 
-import attrs
-
-from opsx_host.batch.port import Unavailable, Unconfirmed
+from opsx_host.batch.port import Progress, Provider, Unavailable, Unconfirmed
 from opsx_host.errors import UserError
 from opsx_render import Notice
 
-RETRIES = 4
-
+_RETRIES = 4
 _LONGEST_PAUSE = 60
 _LONGEST_CAUSE = 400
 # A shorter key is a placeholder for a local gateway, and may well be a word of an answer.
@@ -28,13 +28,47 @@ _USERINFO = re.compile(r"(?<=://)[^/\s]*@")
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "ProxyError")
 
 
-@attrs.frozen
-class Access:
-    """`name` is the provider's, its SDK's, and the prefix of its environment variables."""
+class SdkProvider(Provider):
+    """A provider behind its vendor's SDK. `name` also names the SDK and its variables."""
 
-    name: str
     default_url: str
-    env: Mapping[str, str] = attrs.field(repr=False)
+    #: The name of the SDK's client class.
+    client_class: str
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env = env
+
+    def connect(self) -> str:
+        self.client  # noqa: B018
+        return hashlib.sha256(self.key.encode()).hexdigest()[:8]
+
+    def progress(self, batch: str) -> Progress:
+        with self.calling():
+            return self.read_progress(self.batches.retrieve(batch))
+
+    def recent(self, since: float) -> list[Progress]:
+        with self.calling():
+            newest_first = map(self.read_progress, self.batches.list(limit=100))
+            return list(takewhile(lambda batch: batch.created >= since, newest_first))
+
+    def cancel(self, batch: str) -> Progress:
+        with self.calling():
+            return self.read_progress(self.batches.cancel(batch))
+
+    @property
+    @abstractmethod
+    def batches(self) -> Any:
+        """The client's resource for batches."""
+
+    @abstractmethod
+    def read_progress(self, batch: Any) -> Progress:
+        """Translate the SDK's record of a batch."""
+
+    @cached_property
+    def client(self) -> Any:
+        """The SDK's client."""
+        key, url = self.key, self.url
+        return getattr(self.sdk, self.client_class)(api_key=key, base_url=url, max_retries=_RETRIES)
 
     @property
     def key(self) -> str:
@@ -54,11 +88,6 @@ class Access:
         if not _URL.fullmatch(url):
             raise UserError("batch.bad_url", variable=self._url_variable)
         return url
-
-    @property
-    def account(self) -> str:
-        """What stands for the key in the ledger."""
-        return hashlib.sha256(self.key.encode()).hexdigest()[:8]
 
     @cached_property
     def sdk(self) -> ModuleType:
@@ -98,7 +127,7 @@ class Access:
                 raise ValueError("id")
             except Exception as error:
                 status, problem = self._status(error), self._problem(error)
-                if status == 429 and tries < RETRIES:
+                if status == 429 and tries < _RETRIES:
                     time.sleep(_pause(error, tries))
                     tries += 1
                 elif status or type(error.__cause__).__name__ in _NEVER_SENT:

@@ -105,7 +105,7 @@ def test_a_refused_batch_leaves_nothing_in_the_way_of_a_retry(project, vendor, f
 
 
 def test_a_server_that_is_down_leaves_no_attempt(project, vendor, monkeypatch):
-    monkeypatch.setattr("opsx_host.batch._openai.RETRIES", 0)
+    monkeypatch.setattr("opsx_host.batch._vendor._RETRIES", 0)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         url = f"http://me:hunter2@127.0.0.1:{ours.getsockname()[1]}"
