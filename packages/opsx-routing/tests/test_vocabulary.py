@@ -35,7 +35,8 @@ def test_no_concept_is_defined_twice():
 
 def test_every_clue_that_has_points_can_be_found():
     kinds = {concept.partition(".")[0] for concept in concepts()}
-    findable = {*concepts(), *kinds, *_literals.KINDS, *_features.DERIVED}
+    derived = {"quote", "list", "leap", "rivals", "further"}
+    findable = {*concepts(), *kinds, *_literals._SHAPES, *derived}
     assert set().union(*_intent.GROUPS.values()) <= findable
     for points in _intent.POINTS.values():
         assert {part for clue in points for part in clue.split("+")} <= {*findable, *_intent.GROUPS}

@@ -41,7 +41,9 @@ def role_tier(
         return None
     if redirect and role != "vision":
         return redirect
-    return table["planning"].tier if role in _PLANNING_ROLES else _TIERS.get(role, "mid")
+    if role in _PLANNING_ROLES:
+        return table["planning"].tier
+    return _TIERS.get(role, "mid")
 
 
 def scope_words(host_roles: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Whether an agent is going round in circles, judged from its last few tool calls."""
+"""Detects an agent that repeats itself, from its last few tool calls."""
 
 from itertools import takewhile
 
@@ -6,11 +6,6 @@ import attrs
 
 # Waiting for other agents repeats by design.
 _WAITS = frozenset({"hub", "wait"})
-
-
-def _positive(_watch: object, field: "attrs.Attribute[int]", value: int) -> None:
-    if value < 1:
-        raise ValueError(f"'{field.name}' must be >= 1: {value}")
 
 
 @attrs.frozen
@@ -25,8 +20,8 @@ class _Call:
 class StallWatch:
     """The last `window` calls of one thread. Arguments and outputs are opaque digests."""
 
-    window: int = attrs.field(default=6, validator=_positive)
-    threshold: int = attrs.field(default=3, validator=_positive)
+    window: int = attrs.field(default=6, validator=attrs.validators.ge(1))
+    threshold: int = attrs.field(default=3, validator=attrs.validators.ge(1))
     _calls: tuple[_Call, ...] = attrs.field(default=(), alias="calls", kw_only=True)
 
     def saw(self, tool: str, arguments: str, output: str, failed: bool) -> "StallWatch":

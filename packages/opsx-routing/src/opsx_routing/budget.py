@@ -16,6 +16,23 @@ from typing import Literal, NewType
 
 import attrs
 
+__all__ = [
+    "NANO",
+    "TOKEN_BOUNDS",
+    "Limits",
+    "Money",
+    "Position",
+    "Ruling",
+    "allowance",
+    "ceiling",
+    "headroom",
+    "nano",
+    "needs_slice",
+    "next_slice",
+    "rule",
+    "token_slice",
+]
+
 State = Literal["open", "warning", "paused"]
 Bound = Literal["money", "tokens", "money_reserve", "tokens_reserve", "card", "held", "batch"]
 
@@ -24,13 +41,14 @@ TOKEN_BOUNDS: tuple[Bound, ...] = ("tokens", "tokens_reserve")
 #: An amount in billionths of a dollar, so that sums are exact.
 Money = NewType("Money", int)
 NANO = 10**9
+_ZERO = Money(0)
 
 # A slice is this part of what nobody holds, so some is always left for the next thread.
 _SLICE_DIVISOR = 4
 
 
 def nano(usd: Decimal | float) -> Money:
-    """Convert dollars."""
+    """Convert dollars to `Money`."""
     return Money(round(Decimal(str(usd)) * NANO))
 
 
@@ -38,7 +56,7 @@ def nano(usd: Decimal | float) -> Money:
 class Limits:
     """A work item's caps. `None` is no cap."""
 
-    money: int | None = None
+    money: Money | None = None
     tokens: int | None = None
     warn_at: float = 0.8
     review_reserve: float = 0.2
@@ -48,7 +66,7 @@ class Limits:
 class Position:
     """The work item's spend, and one thread's part in it."""
 
-    billed: int = 0
+    billed: Money = _ZERO
     tokens: int = 0
     #: Whether the thread's next request would be billed.
     metered: bool = True
@@ -56,15 +74,15 @@ class Position:
     author: bool = False
     #: Whether the thread is a subagent whose requests are billed, and so needs a slice.
     sliced: bool = False
-    own: int = 0
+    own: Money = _ZERO
     #: What the thread may be billed in all, `own` included.
-    slice: int = 0
+    slice: Money = _ZERO
     #: The unspent part of other threads' slices.
-    held: int = 0
+    held: Money = _ZERO
     #: The estimates of outstanding batches, if the thread's requests are billed.
-    promised: int = 0
+    promised: Money = _ZERO
     #: What `own` may reach, by the thread's card.
-    card: int | None = None
+    card: Money | None = None
 
 
 @attrs.frozen
@@ -79,8 +97,8 @@ class Ruling:
 
 def rule(limits: Limits, position: Position) -> Ruling:
     """Say whether a thread may send a request."""
-    gauges = list(_gauges(limits, position))
-    for bound, spent, limit in gauges:
+    binding = list(_binding_limits(limits, position))
+    for bound, spent, limit in binding:
         if spent >= limit:
             return Ruling("paused", bound, spent, limit)
     if limits.money is not None and position.metered:
@@ -91,30 +109,30 @@ def rule(limits: Limits, position: Position) -> Ruling:
             return Ruling("paused", "held", position.billed, limits.money)
     near = [
         Ruling("warning", bound, spent, limit)
-        for bound, spent, limit in gauges
+        for bound, spent, limit in binding
         if spent >= _share(limit, limits.warn_at)
     ]
     return max(near, key=lambda ruling: ruling.spent / ruling.limit, default=Ruling())
 
 
-def headroom(limits: Limits, position: Position) -> tuple[int | None, int | None]:
+def headroom(limits: Limits, position: Position) -> tuple[Money | None, int | None]:
     """Return the money, and the tokens, that a thread can spend short of any warning."""
     return _left(limits, position, limits.warn_at)
 
 
-def allowance(limits: Limits, position: Position) -> tuple[int | None, int | None]:
+def allowance(limits: Limits, position: Position) -> tuple[Money | None, int | None]:
     """Return the money, and the tokens, that a thread can spend without another ruling."""
     money, tokens = _left(limits, attrs.evolve(position, metered=True), 1)
     if money is not None and limits.money is not None:
         own = position.slice - position.own if position.sliced else unheld(limits, position)
-        money = min(money, own)
+        money = Money(min(money, own))
     return money, tokens
 
 
 def token_slice(limits: Limits, position: Position) -> int | None:
     """Size the share of the tokens left that a subagent is asked to keep within."""
     _, tokens = _left(limits, position, 1)
-    return None if tokens is None else max(-(-tokens // _SLICE_DIVISOR), 0)
+    return None if tokens is None else max(_slice_of(tokens), 0)
 
 
 def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
@@ -122,10 +140,10 @@ def ceiling(cap: int, limits: Limits, *, author: bool) -> int:
     return cap - _share(cap, limits.review_reserve) if author else cap
 
 
-def unheld(limits: Limits, position: Position) -> int:
+def unheld(limits: Limits, position: Position) -> Money:
     """Return the money that the thread could still be given."""
     top = ceiling(limits.money or 0, limits, author=position.author)
-    return top - position.billed - position.promised - position.held
+    return Money(top - position.billed - position.promised - position.held)
 
 
 def needs_slice(limits: Limits, position: Position) -> bool:
@@ -133,23 +151,27 @@ def needs_slice(limits: Limits, position: Position) -> bool:
     return not 0 < position.slice - position.own <= unheld(limits, position)
 
 
-def next_slice(limits: Limits, position: Position) -> int:
+def next_slice(limits: Limits, position: Position) -> Money:
     """Size a thread's slice when it starts, or has spent the last one."""
-    more = -(-unheld(limits, position) // _SLICE_DIVISOR)
+    more = _slice_of(unheld(limits, position))
     if position.card is not None:
         more = min(more, position.card - position.own)
-    return position.own + max(more, 0)
+    return Money(position.own + max(more, 0))
 
 
-def _left(limits: Limits, position: Position, share: float) -> tuple[int | None, int | None]:
-    money: list[int] = []
+def _left(limits: Limits, position: Position, share: float) -> tuple[Money | None, int | None]:
+    money: list[Money] = []
     tokens: list[int] = []
-    for bound, spent, limit in _gauges(limits, position):
-        (tokens if bound in TOKEN_BOUNDS else money).append(_share(limit, share) - spent)
+    for bound, spent, limit in _binding_limits(limits, position):
+        left = _share(limit, share) - spent
+        if bound in TOKEN_BOUNDS:
+            tokens.append(left)
+        else:
+            money.append(Money(left))
     return min(money, default=None), min(tokens, default=None)
 
 
-def _gauges(limits: Limits, position: Position) -> Iterator[tuple[Bound, int, int]]:
+def _binding_limits(limits: Limits, position: Position) -> Iterator[tuple[Bound, int, int]]:
     """The limits that bind a thread, widest first."""
     money = limits.money if position.metered else None
     if money is not None:
@@ -162,6 +184,11 @@ def _gauges(limits: Limits, position: Position) -> Iterator[tuple[Bound, int, in
         yield "tokens_reserve", position.tokens, ceiling(limits.tokens, limits, author=True)
     if position.card is not None and position.metered:
         yield "card", position.own, position.card
+
+
+def _slice_of(amount: int) -> int:
+    """Divide, rounding up."""
+    return (amount + _SLICE_DIVISOR - 1) // _SLICE_DIVISOR
 
 
 def _share(amount: int, share: float) -> int:

@@ -9,6 +9,10 @@ from typing import Literal, Protocol
 
 import attrs
 
+from opsx_routing.budget import Money
+
+__all__ = ["Prefix", "Turn", "Watch", "cause"]
+
 Cause = Literal["model", "tools", "system", "messages", "nothing", "unknown"]
 
 MISSES_FOR_ALERT = 3
@@ -20,6 +24,7 @@ _TTL_SECONDS = 300
 _LONG_TTL_SECONDS = 3600
 # A write to the one-hour cache costs this many times the input price.
 _LONG_WRITE = 2
+_NO_LOSS = Money(0)
 
 
 class Prices(Protocol):
@@ -52,13 +57,13 @@ class Turn:
 
 @attrs.frozen
 class Watch:
-    """One thread's run of misses. Money is in billionths of a dollar."""
+    """One thread's run of misses."""
 
     last: Turn | None = None
     misses: int = 0
     #: What the last turn lost, and what the whole run has.
-    lost: int = 0
-    lost_in_run: int = 0
+    lost: Money = _NO_LOSS
+    lost_in_run: Money = _NO_LOSS
 
     @property
     def alert(self) -> bool:
@@ -75,8 +80,8 @@ class Watch:
         kept = attrs.evolve(turn, long_lived=turn.long_lived or last.long_lived)
         if turn.cache_read * 2 >= last.prompt:
             return Watch(kept)
-        lost = _loss(turn, last.prompt - turn.cache_read, prices) if prices else 0
-        return Watch(kept, self.misses + 1, lost, self.lost_in_run + lost)
+        lost = _loss(turn, last.prompt - turn.cache_read, prices) if prices else _NO_LOSS
+        return Watch(kept, self.misses + 1, lost, Money(self.lost_in_run + lost))
 
 
 @attrs.frozen
@@ -122,11 +127,11 @@ def _is_subsequence(part: Sequence[str], whole: Sequence[str]) -> bool:
     return all(message in rest for message in part)
 
 
-def _loss(turn: Turn, missed: int, prices: Prices) -> int:
+def _loss(turn: Turn, missed: int, prices: Prices) -> Money:
     write = prices.input * _LONG_WRITE if turn.long_lived else prices.cache_write
     written = min(missed, turn.cache_write)
     paid = written * (write or prices.input) + (missed - written) * prices.input
-    return max(round((paid - missed * prices.cache_read) * 1000), 0)
+    return Money(max(round((paid - missed * prices.cache_read) * 1000), 0))
 
 
 def _should_hit(last: Turn, turn: Turn) -> bool:

@@ -10,6 +10,8 @@ from opsx_routing._card_lines import HORIZON, NOTHING, card_lines
 from opsx_routing._work import AGENTS, Agent
 from opsx_routing.changes import stated_change
 
+__all__ = ["Card", "addressed_agent", "named_change", "read_card", "request_of"]
+
 _MARKUP = "`'\"*_ "
 _AMOUNT = re.compile(
     r"(US\$|\$|USD)?\s*(\.?\d(?:[\d.,_]*\d)?)[`'\"*_\s]*"
@@ -54,8 +56,9 @@ def read_card(
     `dollars` parses an amount. It returns `None` for no limit, or raises `ValueError`.
     """
     lines = list(card_lines(text))
-    kinds = (found[0] for key, value, _ in lines if key == "kind" and (found := _WORD.match(value)))
-    card = Card(stated_change(text, (), is_name).new_name, next(map(str.lower, kinds), None))
+    kinds = (_WORD.match(value) for key, value, _ in lines if key == "kind")
+    kind = next((found[0].lower() for found in kinds if found), None)
+    card = Card(stated_change(text, (), is_name).new_name, kind)
     for key, value, fenced in lines:
         if key != "budget":
             continue

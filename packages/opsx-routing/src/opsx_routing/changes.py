@@ -7,6 +7,8 @@ import attrs
 
 from opsx_routing._card_lines import HORIZON, NOTHING, card_lines
 
+__all__ = ["Reference", "meant_by", "reference"]
+
 _FOLDER = re.compile(r"^\S*?\bchanges/")
 _PIECE = re.compile(r"[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*|[^\W\x00-\x7f]")
 _FIRST_WORD = re.compile(r"([A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*)[`'\"*./。]*(\s*$|[,;]|\s+[(#|–—-])?")

@@ -9,6 +9,8 @@ from typing import Literal
 
 import attrs
 
+__all__ = ["LASTING", "Kind", "Lesson", "lesson"]
+
 #: A fault that passes, a spent quota window, a key that is refused, a model that this account may
 #: not use, and an account with no money.
 Kind = Literal["passing", "spent", "bad_key", "not_allowed", "no_money"]
@@ -21,12 +23,10 @@ _LONGEST_TEXT = 2000
 # No window is longer than a month, so a later reset was misread.
 _LONGEST_RESET = 32 * 24 * _HOUR
 
-_OWN_FAULT_FLAGS = frozenset(
-    (
-        *("context_overflow", "payload_rejected", "stale_item", "content_blocked", "grammar"),
-        *("thinking_loop", "malformed_call", "empty_response", "fast_mode"),
-    )
-)
+_OWN_FAULT_FLAGS = {
+    *("context_overflow", "payload_rejected", "stale_item", "content_blocked", "grammar"),
+    *("thinking_loop", "malformed_call", "empty_response", "fast_mode"),
+}
 
 
 def _words(*patterns: str) -> re.Pattern[str]:
@@ -103,8 +103,9 @@ def lesson(
     if "usage_limit" in flags or status == 402:
         return Lesson("spent", stated or 5 * _MINUTE)
     if status == 429 or _SPENT.search(text) or _THROTTLED.search(text):
-        long = stated > 5 * _MINUTE if stated else _SPENT.search(text)
-        return Lesson("spent" if long else "passing", stated or 5 * _MINUTE)
+        if stated:
+            return Lesson("spent" if stated > 5 * _MINUTE else "passing", stated)
+        return Lesson("spent" if _SPENT.search(text) else "passing", 5 * _MINUTE)
     return _passing(status, text, flags, stated)
 
 

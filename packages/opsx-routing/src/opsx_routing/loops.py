@@ -13,6 +13,20 @@ import attrs
 
 from opsx_routing._work import Agent
 
+__all__ = [
+    "AUTHOR",
+    "BLOCKING",
+    "CRITIC",
+    "LOOP_OF",
+    "ROUNDS",
+    "Loop",
+    "Name",
+    "Outcome",
+    "Signal",
+    "outcome",
+    "replay",
+]
+
 Name = Literal["proposal", "code"]
 Phase = Literal["idle", "working", "revising", "approved", "stopped"]
 Signal = Literal["work", "approve", "reject", "reset"]

@@ -1,5 +1,6 @@
 """One model on offer, and the facts by which it is ranked."""
 
+from contextlib import suppress
 from decimal import Decimal
 from math import inf
 from numbers import Real
@@ -61,8 +62,8 @@ class Candidate:
     model: str = attrs.field(init=False, repr=False, eq=False)
     level: int = attrs.field(init=False, repr=False, eq=False)
     # The groups within which models displace each other, as keys that are quick to look up.
-    _line: str = attrs.field(init=False, repr=False, eq=False)
-    _seat: str = attrs.field(init=False, repr=False, eq=False)
+    _vendor_group: str = attrs.field(init=False, repr=False, eq=False)
+    _tier_group: str = attrs.field(init=False, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
         try:
@@ -73,8 +74,9 @@ class Candidate:
             raise
         object.__setattr__(self, "model", f"{self.provider}/{self.id}")
         object.__setattr__(self, "level", LEVELS[self.tier])
-        object.__setattr__(self, "_line", intern(f"{self.provider}/{self.billing}/{self.vendor}"))
-        object.__setattr__(self, "_seat", intern(f"{self.provider}/{self.billing}/{self.tier}"))
+        group = f"{self.provider}/{self.billing}"
+        object.__setattr__(self, "_vendor_group", intern(f"{group}/{self.vendor}"))
+        object.__setattr__(self, "_tier_group", intern(f"{group}/{self.tier}"))
 
     def __lt__(self, other: "Candidate") -> bool:
         """Order by name, then by content, so that even two entries for one model never tie."""
@@ -87,26 +89,20 @@ class Candidate:
         _require_text("id", self.id)
         if "/" in self.provider:
             raise wrong("provider", "a name without '/'", self.provider)
-        if self.tier not in TIERS:
-            _require_text("tier", self.tier)
-            require_one_of("tier", self.tier, TIERS)
-        if self.billing not in BILLING_CLASSES:
-            require_one_of("billing", self.billing, BILLING_CLASSES)
+        _require_text("tier", self.tier)
+        require_one_of("tier", self.tier, TIERS)
+        require_one_of("billing", self.billing, BILLING_CLASSES)
         self._check_number("cost", self.cost)
         if self.remaining is not None:
             self._check_number("remaining", self.remaining, most=1.0)
-        if self.score is not None:
-            self._check_number("score", self.score)
-        if self.speed is not None:
-            self._check_number("speed", self.speed)
-        if self.resets_at is not None:
-            self._check_number("resets_at", self.resets_at)
+        for name in ("score", "speed", "resets_at"):
+            if (number := getattr(self, name)) is not None:
+                self._check_number(name, number)
         if self.vendor is not None:
             _require_text("vendor", self.vendor)
         if self.unusable is not None:
             _require_text("unusable", self.unusable)
-        if self.version != ():
-            self._check_version(self.version)
+        self._check_version(self.version)
         require_flag("vision", self.vision)
         require_flag("sentinel", self.sentinel)
         require_flag("tier_fixed", self.tier_fixed)
@@ -116,10 +112,8 @@ class Candidate:
             return
         number = inf
         if isinstance(value, int | Decimal | Real) and not isinstance(value, bool):
-            try:
+            with suppress(OverflowError, ValueError):
                 number = float(value)
-            except (OverflowError, ValueError):
-                number = inf
         if not 0.0 <= number <= most:
             expected = "a share from 0 to 1" if most == 1.0 else "a finite number, zero or more"
             raise wrong(name, expected, value)
@@ -131,8 +125,7 @@ class Candidate:
         for part in value:
             if type(part) is not int or part < 0:
                 raise wrong("each part of version", "a whole number, zero or more", part)
-        if type(value) is not tuple:
-            object.__setattr__(self, "version", tuple(value))
+        object.__setattr__(self, "version", tuple(value))
 
 
 def _require_text(name: str, value: object) -> None:

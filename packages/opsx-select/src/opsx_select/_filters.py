@@ -11,12 +11,7 @@ import attrs
 from opsx_select._candidate import Candidate
 from opsx_select._patterns import Globs, ProviderModels, Selector
 from opsx_select._policy import Policy
-from opsx_select._thinning import (
-    drop_superseded,
-    keep_one_per_tier,
-    superseded_by,
-    tier_held_by,
-)
+from opsx_select._redundancy import drop_superseded, keep_one_per_tier, superseded_by, tier_held_by
 
 FilterName = Literal[
     "usable",
@@ -111,11 +106,11 @@ def _selected(pool: Candidates, policy: Policy) -> Candidates:
     return [c for c in pool if selector.matches(c.provider, c.id)]
 
 
-def _seeing(pool: Candidates, policy: Policy) -> Candidates:
+def _with_vision(pool: Candidates, policy: Policy) -> Candidates:
     return [c for c in pool if c.vision]
 
 
-_TABLE = (
+STEPS = (
     Filter("usable", _usable),
     Filter("excluded_providers", _not_excluded),
     Filter("model_allowlist", _allowlisted),
@@ -125,15 +120,9 @@ _TABLE = (
     Filter("regional_twin", _not_collapsed),
     Filter("china", _served_in_china),
     Filter("selector", _selected),
-    Filter("vision", _seeing),
+    Filter("vision", _with_vision),
     Filter("superseded", lambda pool, _: drop_superseded(pool), superseded_by),
     Filter("one_per_tier", lambda pool, _: keep_one_per_tier(pool), tier_held_by),
 )
-_WITHOUT_VISION = tuple(step for step in _TABLE if step.name != "vision")
 
-FILTERS: tuple[FilterName, ...] = tuple(step.name for step in _TABLE)
-
-
-def filters(*, vision: bool) -> tuple[Filter, ...]:
-    """Return the filters that apply, in order."""
-    return _TABLE if vision else _WITHOUT_VISION
+FILTERS: tuple[FilterName, ...] = tuple(step.name for step in STEPS)

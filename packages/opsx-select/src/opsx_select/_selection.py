@@ -8,8 +8,8 @@ import attrs
 
 from opsx_select._candidate import LEVELS, TIERS, Candidate, Tier
 from opsx_select._errors import require_flag, require_one_of, wrong
-from opsx_select._filters import FILTERS, Filter, FilterName, filters
-from opsx_select._order import Contest, KeyName, arrange, rows
+from opsx_select._filters import FILTERS, STEPS, Filter, FilterName
+from opsx_select._order import KeyName, RankingInput, arrange, rows
 from opsx_select._policy import PREFERENCES, Policy, Preference
 
 _DEFAULT_POLICY = Policy()
@@ -42,9 +42,9 @@ class Pool:
         if preference is None:
             preference = self.policy.quality_preference
         require_one_of("preference", preference, PREFERENCES)
-        contest = Contest(self.candidates, LEVELS[tier], self.policy, preference)
-        keys = arrange(contest)
-        table = rows(contest, keys)
+        inputs = RankingInput(self.candidates, LEVELS[tier], self.policy, preference)
+        keys = arrange(inputs)
+        table = rows(inputs, keys)
         return Result(min(table)[-1] if table else None, tier, keys, self, table)
 
     def reaching(self, name: FilterName) -> tuple[Candidate, ...]:
@@ -88,7 +88,7 @@ class Result:
     @cached_property
     def ranking(self) -> tuple[Candidate, ...]:
         """The whole pool, best first."""
-        return tuple([row[-1] for row in self._standings])
+        return tuple([row[-1] for row in self._sorted_rows])
 
     @property
     def decided_by(self) -> KeyName | None:
@@ -123,11 +123,11 @@ class Result:
         raise wrong("model", "one of the candidates", model)
 
     @cached_property
-    def _standings(self) -> list[tuple[Any, ...]]:
+    def _sorted_rows(self) -> list[tuple[Any, ...]]:
         return sorted(self._rows)
 
     def _lost_on(self, place: int) -> KeyName:
-        values = zip(self.keys, self._standings[0], self._standings[place], strict=False)
+        values = zip(self.keys, self._sorted_rows[0], self._sorted_rows[place], strict=False)
         return next((key for key, best, own in values if best != own), "name")
 
 
@@ -145,7 +145,9 @@ def screen(
         if not issubclass(kind, Candidate):
             raise wrong("each candidate", "a Candidate", next(c for c in pool if type(c) is kind))
     steps = []
-    for step in filters(vision=vision):
+    for step in STEPS:
+        if step.name == "vision" and not vision:
+            continue
         before, pool = pool, step.keep(pool, policy)
         steps.append((step, before, pool))
     return Pool(tuple(pool), policy, steps)

@@ -9,6 +9,8 @@ from opsx_select._errors import InvalidInput
 from opsx_select._json import read_request, write_result
 from opsx_select._selection import select
 
+__all__ = ["main"]
+
 MAX_BYTES = 16 * 2**20
 
 

@@ -1,9 +1,9 @@
 """What past reviews say about the routing table.
 
-For each kind of work, the table's present tier and effort meet every other that has been tried
-enough. A rival is proposed if an approval is surely cheaper with it, or if its first passes are
-surely approved more often and an approval is no dearer. "Surely" allows for every comparison that
-is made at once. Critique is never judged, so the critic is never lowered.
+For each kind of work, the table's present tier and effort are compared with every other that has
+been tried enough. A rival is proposed if an approval is significantly cheaper with it, or if its
+first passes are approved significantly more often and an approval costs no more. Significance is
+corrected for the number of comparisons. Critique is never judged, so the critic is never lowered.
 """
 
 import math
@@ -78,17 +78,19 @@ def records(tried: Iterable[Attempt]) -> dict[Author, Record]:
 def advise(tried: Iterable[Attempt], table: Mapping[WorkKind, Target]) -> list[Advice]:
     """Judge each row of the table for whose kind of work there is a sample."""
     by_kind = _grouped(tried, lambda attempt: attempt.author.kind)
-    fields = {
-        kind: _field(by_kind[kind], present)
+    samples = {
+        kind: _split_by_setting(by_kind[kind], present)
         for kind, present in table.items()
         if kind != "critique" and kind in by_kind
     }
-    pairs = sum(len(rivals) for own, rivals in fields.values() if _is_enough(own))
+    pairs = sum(len(rivals) for own, rivals in samples.values() if _is_enough(own))
     tail = _RISK / (2 * max(pairs, 1))
-    return [_advice(kind, table[kind], *field, tail) for kind, field in fields.items()]
+    return [
+        _advice(kind, table[kind], own, rivals, tail) for kind, (own, rivals) in samples.items()
+    ]
 
 
-def _field(
+def _split_by_setting(
     tried: Sequence[Attempt], present: Target
 ) -> tuple[list[Attempt], dict[Target, list[Attempt]]]:
     """Split attempts into those of the present setting, and those of each rival with enough."""
@@ -117,9 +119,8 @@ def _advice(
 ) -> Advice:
     record = _record(own, _TAIL) if own else None
     struggles = present.tier in TIERS[:2] or (record and record.first_pass.value < 0.7)
-    trial = Target(
-        shift(present.tier, 1 if struggles and present.tier != "top" else -1), present.effort
-    )
+    step = 1 if struggles and present.tier != "top" else -1
+    trial = Target(shift(present.tier, step), present.effort)
     advice = Advice(kind=kind, finding="scarce", present=present, other=trial, record=record)
     if not record or not _is_enough(own):
         return advice

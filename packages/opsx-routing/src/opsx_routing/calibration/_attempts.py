@@ -11,6 +11,8 @@ from typing import Literal
 
 import attrs
 
+from opsx_routing.budget import Money
+
 #: Why an attempt says nothing about one model.
 Flaw = Literal["mixed", "steered", "unjudged"]
 
@@ -30,7 +32,7 @@ class Work:
     """An author's run. `cost` is `None` if unknown, and `author` if another model took over."""
 
     author: Author | None
-    cost: int | None
+    cost: Money | None
     at: float = 0
     strikes: int = 0
     #: Whether difficulty or a stall chose the model, in place of the table.
@@ -43,7 +45,7 @@ class Review:
 
     round: str
     outcome: str
-    cost: int | None
+    cost: Money | None
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +56,7 @@ class Attempt:
     author: Author
     passed: bool
     approved: bool
-    cost: int | None
+    cost: Money | None
     at: float = 0
 
 
@@ -77,11 +79,11 @@ def attempts(item: str, steps: Iterable[Work | Review], since: float = 0) -> lis
 @attrs.frozen
 class _Round:
     approved: bool
-    cost: int | None
+    cost: Money | None
 
 
 def _runs(steps: Iterable[Work | Review]) -> Iterator[list[Work | _Round]]:
-    """Split after each approval. A round stands where its first verdict does."""
+    """Split after each approval. A round takes the place of its first verdict."""
     placed: dict[str | int, Work | list[Review]] = {}
     for place, step in enumerate(steps):
         if isinstance(step, Work):
@@ -128,5 +130,5 @@ def _attempt(item: str, first: Sequence[Work], run: Sequence[Work | _Round]) -> 
     )
 
 
-def _total(costs: Sequence[int | None]) -> int | None:
-    return None if None in costs else sum(filter(None, costs))
+def _total(costs: Sequence[Money | None]) -> Money | None:
+    return None if None in costs else Money(sum(filter(None, costs)))

@@ -34,10 +34,6 @@ _MORE_WORK = {
 }
 _NEW_WORK = {"build", "design", "repair"}
 
-#: Found by where words stand, not by what they are: a short quotation, a numbered list, two
-#: technologies of one concept, and an order for new work that follows another order.
-DERIVED = {"quote", "list", "rivals", "further"}
-
 
 class Features(NamedTuple):
     """The evidence in a prompt. A concept counts once, however often it appears."""
@@ -60,6 +56,8 @@ class Features(NamedTuple):
 
     def asks_for_more(self) -> bool:
         """Say whether what follows the opening adds work, a fault or a condition to it."""
+        if not self.later_words:
+            return False
         if len(self.later_words) > _MOST_LATER:
             return True
         added = find_concepts(_MORE_WORK, self.later_words, self.vocabulary)
@@ -80,7 +78,7 @@ def extract_features(prompt: str) -> Features:
     opening, end, is_request = scan_opening(said, vocabulary)
     opening |= literals(text[:_OPENING_CHARACTERS].partition("\n")[0])
     later = said[end:]
-    rest = _after_opening(later, vocabulary)
+    rest = _after_opening(later, vocabulary) if later else set()
     if quotes:
         # Quoted words are only mentioned, but a quoted error may name a hazard.
         quoted = words(pieces("\n".join(quotes)), vocabulary.latin)

@@ -1,6 +1,8 @@
 """Decides what a request asks for, by adding up the points of `vocabulary/points.toml`."""
 
+from collections import defaultdict
 from collections.abc import Set
+from itertools import chain
 from typing import NamedTuple
 
 from ._features import Features
@@ -9,7 +11,11 @@ from ._words import read_toml
 _TABLES = read_toml("points")
 GROUPS = {name: frozenset(members.split()) for name, members in _TABLES["groups"].items()}
 POINTS: dict[str, dict[str, int]] = _TABLES["points"]
-PAIRS = {tuple(clue.split("+")) for table in POINTS.values() for clue in table if "+" in clue}
+_PAIRS = defaultdict(set)
+for _clue in chain(*POINTS.values()):
+    if "+" in _clue:
+        _first, _second = _clue.split("+")
+        _PAIRS[_first].add(_second)
 
 # So far past the threshold of `hard` that no sign of mechanical work is believed.
 _CERTAINLY_HARD = 9
@@ -27,7 +33,7 @@ def intent_of(features: Features, planning: bool) -> Intent:
     """Make the three decisions. In a mechanical request a hard subject only names the place."""
     opening, rest = features.opening, features.rest
     clues = opening | {name for name, group in GROUPS.items() if not group.isdisjoint(opening)}
-    clues |= {f"{first}+{second}" for first, second in PAIRS if first in clues and second in clues}
+    clues |= {f"{one}+{other}" for one in clues & _PAIRS.keys() for other in _PAIRS[one] & clues}
     clues |= rest
     hardness = _margin("hard", clues)
     # A hazard that may be a request of its own: "fix the typo and the deadlock".
@@ -44,4 +50,4 @@ def intent_of(features: Features, planning: bool) -> Intent:
 def _margin(decision: str, clues: Set[str]) -> int:
     points = POINTS[decision]
     threshold: int = _TABLES["thresholds"][decision]
-    return sum(points[clue] for clue in points.keys() & clues) - threshold
+    return sum([points[clue] for clue in clues if clue in points]) - threshold

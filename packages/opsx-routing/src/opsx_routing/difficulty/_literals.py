@@ -32,7 +32,6 @@ _GROUPS = "|".join(f"(?P<{kind}>{'|'.join(shapes)})" for kind, shapes in _SHAPES
 _LITERAL = re.compile(rf"(?=[-./_A-Z#@(`=→\d])(?:{_GROUPS})")
 # Two nearby versions whose first numbers differ: "from 2.7 to 3.12".
 _LEAP = re.compile(r"(?<![0-9A-Za-z.])(\d{1,2})(?:\.\d++)*+[^\d]{1,14}(?<![A-Za-z])(?!\1\.)\d")
-KINDS = frozenset({*_SHAPES, "leap"})
 
 
 def literals(text: str) -> set[str]:

@@ -7,6 +7,7 @@ from ._vocabulary import Node, Vocabulary, of_kinds
 from ._words import FIRST_CHINESE, grammar, read_toml
 
 _PAUSES = frozenset(".!?,:;\n")
+_PAUSE = Node()
 _PLEASANTRIES = frozenset({"courtesy", "assent", "plain"})
 _VERBS = of_kinds(*read_toml("orders")).union(read_toml("orders"))
 # The first order says what kind of request it is, so these verbs do not count in a later one.
@@ -93,9 +94,14 @@ def _terms(words: Sequence[str], vocabulary: Vocabulary) -> Iterator[tuple[int, 
     roots, skipped, covered = vocabulary.roots, vocabulary.skipped, 0
     for start, word in enumerate(words):
         if word in _PAUSES:
-            yield start, start + 1, roots.get(word) or Node()
-        elif word in roots:
-            term, end = _longest_term(words, start, roots[word], skipped)
+            yield start, start + 1, roots.get(word, _PAUSE)
+        elif node := roots.get(word):
+            second = words[start + 1]
+            if second not in node.following and second not in skipped:
+                if node.meaning and start >= covered:
+                    yield start, start + 1, node
+                continue
+            term, end = _longest_term(words, start, node, skipped)
             if term is None or end <= covered:
                 continue
             if start >= covered or word < FIRST_CHINESE or end - start >= _SHORTEST_OVERLAP:

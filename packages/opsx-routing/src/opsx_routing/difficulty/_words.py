@@ -64,7 +64,12 @@ def grammar(language: Language) -> Grammar:
 
 def fold(text: str) -> str:
     """Drop case, accents and character width, and simplify traditional Chinese."""
-    return text.lower().translate(_plain_characters())
+    text = text.lower()
+    if text.isascii():
+        return text
+    # Replacing only what needs it is several times faster than translating every character.
+    text = text.replace("，", ",").replace("。", "!")
+    return _folded_runs().sub(lambda run: run[0].translate(_plain_characters()), text)
 
 
 def pieces(folded: str) -> list[str]:
@@ -98,7 +103,7 @@ def _singular(word: str, endings: Mapping[str, str]) -> str:
 @cache
 def _plain_characters() -> dict[int, str]:
     # A table, since normalising the text itself takes quadratic time on a run of accents.
-    table = {code: chr(code) for code in range(0x80)}
+    table = {}
     for first, last in _FOLDED:
         for code in range(first, last + 1):
             table[code] = (
@@ -107,4 +112,10 @@ def _plain_characters() -> dict[int, str]:
     chinese = read_toml("grammar")["zh"]
     table |= {ord(old): new for old, new in chinese["traditional"].split()}
     table |= {ord(numeral): "0" for numeral in chinese["numerals"]}
-    return table | {ord("。"): "!"}
+    return table
+
+
+@cache
+def _folded_runs() -> re.Pattern[str]:
+    # Not `+`: `re` searches faster for a pattern that starts with a plain set.
+    return re.compile("[{0}][{0}]*".format("".join(map(chr, _plain_characters()))))

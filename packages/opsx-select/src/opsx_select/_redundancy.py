@@ -14,7 +14,7 @@ from opsx_select._order import UNKNOWN_QUOTA
 
 
 def drop_superseded(pool: Sequence[Candidate]) -> list[Candidate]:
-    """Drop each model whose line has a better-scored one, of no lower tier and no dearer."""
+    """Drop each model whose vendor has a better-scored one, of no lower tier and no dearer."""
     kept = [c for c in pool if c.score is None or c.vendor is None or c.sentinel]
     if len(kept) == len(pool):
         return kept
@@ -23,7 +23,7 @@ def drop_superseded(pool: Sequence[Candidate]) -> list[Candidate]:
     # Superseding is transitive, so it is enough to compare with those that stayed.
     leaders: dict[str, list[Candidate]] = defaultdict(list)
     for c in rated:
-        line = leaders[c._line]
+        line = leaders[c._vendor_group]
         for leader in line:
             if leader.cost <= c.cost and leader.level >= c.level and leader.score != c.score:
                 if c.tier_fixed:
@@ -40,10 +40,10 @@ def superseded_by(pool: Sequence[Candidate]) -> Callable[[Candidate], Candidate]
     lines = defaultdict(list)
     for c in drop_superseded(pool):
         if not c.sentinel:
-            lines[c._line].append(c)
+            lines[c._vendor_group].append(c)
     return lambda loser: reduce(
         lambda best, c: c if _outranks(c, best) else best,
-        (c for c in lines[loser._line] if c.cost <= loser.cost and c.level >= loser.level),
+        (c for c in lines[loser._vendor_group] if c.cost <= loser.cost and c.level >= loser.level),
     )
 
 
@@ -55,16 +55,16 @@ def keep_one_per_tier(pool: Sequence[Candidate]) -> list[Candidate]:
         if c.sentinel:
             sentinels.append(c)
             continue
-        holder = holders.setdefault(c._seat, c)
+        holder = holders.setdefault(c._tier_group, c)
         if holder is not c and _outranks(c, holder):
-            holders[c._seat] = c
+            holders[c._tier_group] = c
     return [*holders.values(), *sentinels]
 
 
 def tier_held_by(pool: Sequence[Candidate]) -> Callable[[Candidate], Candidate]:
     """Return a look-up from a model to the one that holds its provider's place in its tier."""
-    holders = {c._seat: c for c in keep_one_per_tier(pool) if not c.sentinel}
-    return lambda loser: holders[loser._seat]
+    holders = {c._tier_group: c for c in keep_one_per_tier(pool) if not c.sentinel}
+    return lambda loser: holders[loser._tier_group]
 
 
 def _outranks(a: Candidate, b: Candidate) -> bool:
