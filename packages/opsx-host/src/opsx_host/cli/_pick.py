@@ -1,6 +1,8 @@
 """`opsx pick` and `opsx why`."""
 
 import functools
+import json
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,8 +12,8 @@ import click
 from opsx_host import picking
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._sources import Sources
-from opsx_host.picking import Pick, Picker
-from opsx_render import Notice, choices_text, why_text
+from opsx_host.picking import Pick, Picker, Selection
+from opsx_render import Contest, Notice, choices_text, why_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 usage_option = click.option("--usage", type=_FILE, help="Output of `omp usage --json`.")
@@ -45,18 +47,12 @@ def pick(
     console: Console, selectors: Sequence[str], china: bool, sources: Sources, as_json: bool
 ) -> None:
     """Show which model each role and agent would get."""
-    picker, problems = open_picker(console, sources, [*selectors, *["--china"] * china])
+    picker, problems = open_picker(console, sources, selectors, china=china)
     selection = picking.select_all(picker)
     problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
     warnings = console.warn(problems)
     if as_json:
-        console.print_json(
-            {
-                "roles": {role: pick_data(pick) for role, pick in selection.roles.items()},
-                "agents": {agent: pick_data(pick) for agent, pick in selection.agents.items()},
-                "warnings": warnings,
-            }
-        )
+        console.print_json({**selection_data(selection), "warnings": warnings})
     else:
         roles = [
             picking.model_seat(picker, f"@{role}", pick.model if pick else None)
@@ -85,17 +81,29 @@ def why(
     as_json: bool,
 ) -> None:
     """Show each ranking, and the filter or key on which each model lost."""
-    picker, problems = open_picker(console, sources, [*selector, *["--china"] * china])
+    picker, problems = open_picker(console, sources, selector, china=china)
     warnings = console.warn(problems)
     contests = picking.explain(picker, model)
     if as_json:
-        console.print_json({"contests": list(map(attrs.asdict, contests)), "warnings": warnings})
+        _print_contests(contests, warnings)
     else:
         click.echo(why_text(console.voice, contests, in_full=model is not None))
 
 
+def _print_contests(contests: Sequence[Contest], warnings: Sequence[str]) -> None:
+    """Print JSON one contest at a time, because each lists every model."""
+    indent = 2 if sys.stdout.isatty() else None
+    fields = functools.partial(attrs.asdict, recurse=False)
+    sys.stdout.write('{"contests": [')
+    for number, contest in enumerate(contests):
+        if number:
+            sys.stdout.write(", ")
+        sys.stdout.write(json.dumps(contest, default=fields, indent=indent))
+    click.echo(f'], "warnings": {json.dumps(warnings)}}}')
+
+
 def open_picker(
-    console: Console, sources: Sources, words: Sequence[str] = ()
+    console: Console, sources: Sources, words: Sequence[str] = (), *, china: bool = False
 ) -> tuple[Picker, list[Notice | str]]:
     """Return a picker under a constraint's words, and what is wrong with its inputs."""
     available, notices = sources.available(console.paths)
@@ -103,11 +111,21 @@ def open_picker(
     problems: list[Notice | str] = list(notices)
     problems += (picking.diagnostic_text(console.voice, it) for it in settings.loaded.diagnostics)
     problems += filter(None, [settings.snapshot_problem])
-    return picking.constrain(available, " ".join(words)) if words else Picker(available), problems
+    if china:
+        words = [*words, "--china"]
+    picker = picking.constrain(available, " ".join(words)) if words else Picker(available)
+    return picker, problems
 
 
-def pick_data(pick: Pick | None) -> dict[str, str | None] | None:
-    """Give a pick as the public JSON has it."""
+def selection_data(selection: Selection) -> dict[str, object]:
+    """Give the picks as the public JSON has them."""
+    return {
+        "roles": {role: _pick_data(pick) for role, pick in selection.roles.items()},
+        "agents": {agent: _pick_data(pick) for agent, pick in selection.agents.items()},
+    }
+
+
+def _pick_data(pick: Pick | None) -> dict[str, str | None] | None:
     if pick is None:
         return None
     return {

@@ -8,7 +8,7 @@ import click
 
 from opsx_host import picking
 from opsx_host.cli._console import Console, json_option, with_console
-from opsx_host.cli._pick import open_picker, pick_data, source_options
+from opsx_host.cli._pick import open_picker, selection_data, source_options
 from opsx_host.cli._sources import Sources
 from opsx_host.errors import UsageError
 from opsx_host.picking import AvailableModels, Picker, Selection, Steering
@@ -36,7 +36,9 @@ def route(console: Console, words: tuple[str, ...], sources: Sources, as_json: b
     picker = Picker(AvailableModels(console.settings, conditions))
     selection, enabled = picking.select_all(picker), picker.config.difficulty_routing.enabled
     problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
-    warnings = console.warn([*problems, *([] if enabled else [Notice("route.off")])])
+    if not enabled:
+        problems.append(Notice("route.off"))
+    warnings = console.warn(problems)
     facts, destinations = attrs.asdict(difficulty), _destinations(picker, selection)
     if as_json:
         console.print_json(
@@ -44,8 +46,7 @@ def route(console: Console, words: tuple[str, ...], sources: Sources, as_json: b
                 **facts,
                 "enabled": enabled,
                 "targets": {row.seat: row.target for row in destinations},
-                "roles": {role: pick_data(pick) for role, pick in selection.roles.items()},
-                "agents": {agent: pick_data(pick) for agent, pick in selection.agents.items()},
+                **selection_data(selection),
                 "warnings": warnings,
             }
         )
