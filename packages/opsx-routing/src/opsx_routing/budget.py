@@ -18,6 +18,7 @@ import attrs
 
 __all__ = [
     "NANO",
+    "NOTHING",
     "TOKEN_BOUNDS",
     "Limits",
     "Money",
@@ -41,7 +42,7 @@ TOKEN_BOUNDS: tuple[Bound, ...] = ("tokens", "tokens_reserve")
 #: An amount in billionths of a dollar, so that sums are exact.
 Money = NewType("Money", int)
 NANO = 10**9
-_ZERO = Money(0)
+NOTHING = Money(0)
 
 # A slice is this part of what nobody holds, so some is always left for the next thread.
 _SLICE_DIVISOR = 4
@@ -66,7 +67,7 @@ class Limits:
 class Position:
     """The work item's spend, and one thread's part in it."""
 
-    billed: Money = _ZERO
+    billed: Money = NOTHING
     tokens: int = 0
     #: Whether the thread's next request would be billed.
     metered: bool = True
@@ -74,13 +75,13 @@ class Position:
     author: bool = False
     #: Whether the thread is a subagent whose requests are billed, and so needs a slice.
     sliced: bool = False
-    own: Money = _ZERO
+    own: Money = NOTHING
     #: What the thread may be billed in all, `own` included.
-    slice: Money = _ZERO
+    slice: Money = NOTHING
     #: The unspent part of other threads' slices.
-    held: Money = _ZERO
+    held: Money = NOTHING
     #: The estimates of outstanding batches, if the thread's requests are billed.
-    promised: Money = _ZERO
+    promised: Money = NOTHING
     #: What `own` may reach, by the thread's card.
     card: Money | None = None
 

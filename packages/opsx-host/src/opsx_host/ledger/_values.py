@@ -8,6 +8,7 @@ import attrs
 
 from opsx_host.errors import UserError
 from opsx_host.ledger.records import Cap
+from opsx_routing.budget import NOTHING, Money
 
 Dimension = Literal[
     "project", "change", "model", "provider", "account", "agent", "thread", "day", "month"
@@ -27,9 +28,9 @@ class Totals(NamedTuple):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
-    value: int = 0
-    billed: int = 0
-    lost: int = 0
+    value: Money = NOTHING
+    billed: Money = NOTHING
+    lost: Money = NOTHING
     unpriced_calls: int = 0
 
     @property
@@ -40,7 +41,7 @@ class Totals(NamedTuple):
 
 def add(parts: Iterable[Totals]) -> Totals:
     """Sum totals."""
-    return Totals(*map(sum, zip(*parts, strict=True)))
+    return Totals._make(map(sum, zip(Totals(), *parts, strict=True)))
 
 
 @attrs.frozen(kw_only=True)
@@ -51,11 +52,11 @@ class Balance:
     #: The newest `Cap` event.
     cap: Cap | None = None
     #: What the thread has been billed on this item.
-    own: int = 0
+    own: Money = NOTHING
     #: What the thread may be billed in all, `own` included.
-    slice: int = 0
+    slice: Money = NOTHING
     #: The unspent part of the slices of other threads whose processes are alive.
-    held: int = 0
+    held: Money = NOTHING
 
 
 @attrs.frozen(kw_only=True)

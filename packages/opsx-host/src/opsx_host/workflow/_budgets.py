@@ -15,7 +15,7 @@ from opsx_host.workflow._user_only import require_user
 from opsx_host.workflow._workspace import Workspace
 from opsx_render.status import BudgetRow
 from opsx_routing import budget
-from opsx_routing.budget import Limits, Position
+from opsx_routing.budget import Limits, Money, Position
 from opsx_routing.changes import meant_by
 
 _NUMBERED = re.compile(r"([^/]+)#([1-9][0-9]{0,5})")
@@ -29,21 +29,21 @@ def limits_of(config: Config, item: WorkItem, cap: Cap | None) -> Limits:
     usd = settings.usd if item.change else settings.session_usd
     money = None if usd is None else budget.nano(usd)
     return Limits(
-        money=_chosen(cap.money if cap else None, money),
+        money=_money(_chosen(cap.money if cap else None, money)),
         tokens=_chosen(cap.tokens if cap else None, settings.tokens),
         warn_at=settings.warn_at,
         review_reserve=settings.review_reserve if item.change else 0,
     )
 
 
-def promised(workspace: Workspace, item: WorkItem) -> int:
+def promised(workspace: Workspace, item: WorkItem) -> Money:
     """Sum the estimates of a work item's outstanding batches."""
     parts = workspace.store.history(workspace.scope(item), Submitted) if item.change else []
     # A batch of several changes may be closed under the name of any one.
     closings = workspace.store.history(workspace.scope(), Collected) if parts else []
     closed = {event.attempt or event.batch for event in closings}
     estimates = {part.attempt or part.batch: part.estimate for part in parts}
-    return sum(estimate for batch, estimate in estimates.items() if batch not in closed)
+    return Money(sum(estimate for batch, estimate in estimates.items() if batch not in closed))
 
 
 def with_drafts(workspace: Workspace, item: WorkItem, balance: Balance) -> Balance:
@@ -141,7 +141,7 @@ def move_cap(
     cap = Cap(
         at=max(workspace.clock(), old.at),
         item=item,
-        money=_moved(old.money, limits.money, asked_money, adding),
+        money=_money(_moved(old.money, limits.money, asked_money, adding)),
         tokens=_moved(old.tokens, limits.tokens, asked_tokens, adding),
     )
     workspace.store.append([cap])
@@ -152,8 +152,14 @@ def move_cap(
     return row
 
 
+def _money(amount: int | None) -> Money | None:
+    return None if amount is None else Money(amount)
+
+
 def _chosen(own: int | None, default: int | None) -> int | None:
-    return default if own is None else None if own == _OFF else own
+    if own == _OFF:
+        return None
+    return default if own is None else own
 
 
 def _moved(own: int | None, now: int | None, asked: int | None, adding: bool) -> int | None:

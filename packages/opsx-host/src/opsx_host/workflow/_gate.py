@@ -10,7 +10,7 @@ from opsx_render import Notice
 from opsx_render.prompts import Allowance
 from opsx_render.status import pause_notice
 from opsx_routing import budget, loops
-from opsx_routing.budget import Limits, Position, Ruling
+from opsx_routing.budget import NOTHING, Limits, Money, Position, Ruling
 
 _CAPS = ("money", "tokens")
 _RESERVES = ("money_reserve", "tokens_reserve")
@@ -28,7 +28,7 @@ class Gate:
     card: int | None = None
     _granted: tuple[str | None, int] | None = attrs.field(init=False, default=None)
     #: Read when a run begins and before it pauses anyone, so that a request costs no query.
-    _promised: int = attrs.field(init=False, default=0)
+    _promised: Money = attrs.field(init=False, default=NOTHING)
     _metered: bool = attrs.field(init=False, default=False)
     _warned: set[tuple[str | None, int]] = attrs.field(init=False, factory=set)
     _last: tuple[Limits, Position] | None = attrs.field(init=False, default=None)
@@ -36,24 +36,16 @@ class Gate:
     @property
     def caps_money(self) -> bool:
         """Whether the work item had a money cap at the last reading."""
-        limits, _ = self._last or self._position(
-            self.workspace.store.balance(self.item, self.thread)
-        )
+        limits, _ = self._last or self._position(self._balance())
         return limits.money is not None
 
     def count(self, cost: Cost) -> None:
         """Add one of the thread's own costs to the last reading of the ledger."""
         if self._last:
             limits, old = self._last
-            self._last = (
-                limits,
-                attrs.evolve(
-                    old,
-                    billed=old.billed + cost.billed,
-                    tokens=old.tokens + cost.tokens,
-                    own=old.own + cost.billed,
-                ),
-            )
+            billed, own = Money(old.billed + cost.billed), Money(old.own + cost.billed)
+            new = attrs.evolve(old, billed=billed, own=own, tokens=old.tokens + cost.tokens)
+            self._last = (limits, new)
 
     def new_warning(self, *, metered: bool) -> Ruling | None:
         """Return a limit that has come near, once. This goes by the last reading of the ledger."""
@@ -77,7 +69,7 @@ class Gate:
     def read(self, *, metered: bool) -> Ruling:
         """Read the ledger and rule, without reserving a slice."""
         self._metered = metered
-        return budget.rule(*self._position(self.workspace.store.balance(self.item, self.thread)))
+        return budget.rule(*self._position(self._balance()))
 
     def read_and_reserve(self, *, metered: bool) -> Ruling:
         """Read the ledger and rule, topping up a subagent's slice if it is spent."""
@@ -149,12 +141,14 @@ class Gate:
         limits, position = self._position(self._topped_up())
         return budget.rule(limits, attrs.evolve(position, sliced=self._sliced))
 
+    def _balance(self) -> Balance:
+        return self.workspace.store.balance(self.item, self.thread)
+
     def _topped_up(self) -> Balance:
-        store = self.workspace.store
-        balance = store.balance(self.item, self.thread)
+        balance = self._balance()
         limits, position = self._position(balance)
         if self._sliced and limits.money is not None and budget.needs_slice(limits, position):
-            return store.reserve(
+            return self.workspace.store.reserve(
                 self.item, self.thread, lambda s: budget.next_slice(*self._position(s))
             )
         return balance
@@ -178,8 +172,8 @@ class Gate:
                 own=balance.own,
                 slice=balance.slice,
                 held=balance.held,
-                promised=self._promised if self._metered else 0,
-                card=None if self.card is None else self._granted[1] + self.card,
+                promised=self._promised if self._metered else NOTHING,
+                card=None if self.card is None else Money(self._granted[1] + self.card),
             ),
         )
         return self._last

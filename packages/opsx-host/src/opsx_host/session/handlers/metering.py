@@ -11,7 +11,7 @@ from opsx_host.session.state import AgentThread
 from opsx_render import Notice
 from opsx_render.costs import money
 from opsx_routing import cache
-from opsx_routing.budget import nano
+from opsx_routing.budget import NOTHING, Money, nano
 
 
 def on_used(thread: AgentThread, event: Used) -> None:
@@ -61,7 +61,7 @@ def _book(thread: AgentThread, use: Use) -> None:
     rated = main.models.rated.get(name)
     list_prices = rated.prices if rated and rated.billing == "plan" else None
     watch = _watch_after(thread, use)
-    cost = workflow.charge(gate, _cost(thread, use, watch.lost if watch else 0), list_prices)
+    cost = workflow.charge(gate, _cost(thread, use, watch.lost if watch else NOTHING), list_prices)
     if not cost:
         return
     if watch:
@@ -104,7 +104,7 @@ def _reads_cache(thread: AgentThread, turn: cache.Turn) -> bool:
     return known[turn.model]
 
 
-def _cost(thread: AgentThread, use: Use, lost: int) -> Cost:
+def _cost(thread: AgentThread, use: Use, lost: Money) -> Cost:
     workspace = thread.workspace
     agent, kind = thread.name, thread.run.kind if thread.run else "planning"
     if use.source != "turn":
