@@ -11,6 +11,7 @@ from opsx_host.errors import UserError
 from opsx_host.openspec import (
     Progress,
     Project,
+    TaskGroup,
     find_project,
     is_change_name,
     only_ticks_differ,
@@ -209,3 +210,108 @@ def test_a_file_that_is_no_text_or_is_huge_is_only_named(project, content):
     build(project.root, {f"{A}/design.md": content})
 
     assert f'<opsx-file path="{A}/design.md" omitted=' in pack(project)
+
+
+def test_the_digest_ignores_ticks_line_ends_other_files_and_archiving(project, tmp_path):
+    saved = {
+        name.replace(A, "openspec/changes/archive/2026-02-01-a"): "\ufeff"
+        + text.replace("\n", "\r\n").replace("[ ]", "[x]")
+        for name, text in FILES.items()
+    }
+    other = build(tmp_path / "other", {**saved, "openspec/changes/archive/2026-01-01-a/x.md": ""})
+    archived = other.archived_change("a")
+    extra = ("checks.md", "opsx-receipt.json")
+    build(archived.path, {**dict.fromkeys(extra, "{}"), ".openspec.yaml": "created: 2026-01-01"})
+    archived.scratchpad.append("facts", "coder", "a note")
+
+    assert archived.digest() == project.change("a").digest()
+    assert (archived.name, archived.progress()) == ("a", Progress(2, 2))
+    assert project.archived_change("a") is None
+
+
+def test_each_edit_of_the_plan_gives_a_new_digest(project):
+    change = project.change("a")
+    edits = [
+        ("proposal.md", "## Why\n- [ ] breaking\n"),
+        ("tasks.md", "- [ ] 1.1 one\n"),
+        ("specs/new/spec.md", ""),
+        ("design.md", b"caf\xe9"),
+        ("design.md", b"caf\xe8"),
+        (".openspec.yaml", "schema: other"),
+        (".openspec.yaml", "schema: other\nskip_specs: true"),
+    ]
+    digests = {change.digest()}
+    for name, content in edits:
+        build(change.path, {name: content})
+        digests.add(change.digest())
+
+    assert len(digests) == len(edits) + 1
+
+
+def test_only_the_plan_and_the_receipt_are_artifacts(project):
+    change = project.change("a")
+    (change.path / "design.md").unlink()
+    (project.root / "shortcut").symlink_to(f"{A}/tasks.md")
+    plan = ["design.md", "specs/x/y.png", ".openspec.yaml", "opsx-receipt.json", "x/../tasks.md"]
+    others = ["checks.md", "scratchpad.md", "notes/tasks.md", "../b/tasks.md", ".", "\0"]
+
+    assert [name for name in plan + others if change.is_artifact(Path(A, name))] == plan
+    assert change.is_artifact(project.root / "shortcut")
+
+
+def test_the_receipt_is_no_document_even_if_the_schema_takes_every_file(project):
+    build(
+        project.root, {"openspec/schemas/split/schema.yaml": SCHEMA.replace("research.md", "'*'")}
+    )
+    files = {".openspec.yaml": "schema: split", "opsx-receipt.json": "RECEIPT", "x.json": "OTHER"}
+    build(project.root / A, files)
+
+    assert "OTHER" in pack(project)
+    assert "RECEIPT" not in pack(project)
+
+
+@pytest.mark.parametrize(
+    ("proposal", "why"),
+    [
+        ("# T\r\nIntro\r\n## why\r\n\r\nOne.\r\n\r\nTwo.\r\n## What\r\nx", "One.\n\nTwo."),
+        ("# T\n<!-- hint -->\n## 为什么\nOne\nline.\n\nTwo.", "One\nline."),
+        ("", ""),
+    ],
+)
+def test_why_is_its_section_or_the_first_paragraph(project, proposal, why):
+    assert build(project.root, {f"{A}/proposal.md": proposal}).change("a").why() == why
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("# nothing", []),
+        ("depends_on:", []),
+        ("depends_on: b", ["b"]),
+        ("depends_on: b, c，d,", ["b", "c", "d"]),
+        ("\ufeffdepends_on:\r\n  - b\r\n  - 'c'\r\n  - b\r\n", ["b", "c"]),
+    ],
+)
+def test_dependencies_are_read_as_people_write_them(project, text, names):
+    assert project.change("a").depends_on() == []
+    assert build(project.root, {f"{A}/.openspec.yaml": text}).change("a").depends_on() == names
+
+
+@pytest.mark.parametrize(
+    "text", ["depends_on: [", "- b", "depends_on: {b: c}", "depends_on: [[b]]", "depends_on: ../b"]
+)
+def test_senseless_dependencies_are_refused_with_the_file(project, text):
+    with pytest.raises(UserError, match=f"{A}/.openspec.yaml"):
+        build(project.root, {f"{A}/.openspec.yaml": text}).change("a").depends_on()
+
+
+def test_tasks_are_grouped_by_heading(project):
+    tasks = "- [x] a\r\n## 1. One\r\n- [ ] b\r\n### Sub\r\n- [X] c\r\n1. [~] d\r\n## Empty\r\n"
+    change = build(project.root, {f"{A}/tasks.md": tasks}).change("a")
+
+    assert change.task_groups() == [
+        TaskGroup("", (), 1),
+        TaskGroup("1. One", ("b", "d"), 1),
+        TaskGroup("Empty", (), 0),
+    ]
+    assert change.progress() == Progress(2, 4)

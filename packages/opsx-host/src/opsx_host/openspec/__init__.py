@@ -12,6 +12,7 @@ from opsx_host.openspec._project import (
 from opsx_host.openspec._scratchpad import NewNote, Scratchpad, stored_text
 from opsx_host.openspec._tasks import (
     Progress,
+    TaskGroup,
     only_ticks_differ,
     with_ticks_of,
     without_ticks,
@@ -26,6 +27,7 @@ __all__ = [
     "Progress",
     "Project",
     "Scratchpad",
+    "TaskGroup",
     "Zone",
     "find_project",
     "is_change_name",

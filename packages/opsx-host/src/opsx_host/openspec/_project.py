@@ -44,13 +44,22 @@ class Project:
 
     def archived(self, name: str) -> list[float]:
         """List when each earlier change of this name was archived, oldest first."""
-        archive, times = self.changes_dir / _ARCHIVE, []
+        return [at for at, _ in self._archived_folders(name)]
+
+    def archived_change(self, name: str) -> Change | None:
+        """Return the newest archived change of this name."""
+        folders = self._archived_folders(name)
+        return Change(self.root, name, f"{_ARCHIVE}/{folders[-1][1]}") if folders else None
+
+    def _archived_folders(self, name: str) -> list[tuple[float, str]]:
+        archive, found = self.changes_dir / _ARCHIVE, []
         with suppress(OSError):
             for folder in os.listdir(archive):  # noqa: PTH208 (several times quicker)
                 dated = _DATED.fullmatch(folder) if folder.endswith(name) else None
                 if folder == name or (dated and dated[2] == name):
-                    times.append(_archived_at(archive / folder, dated[1] if dated else ""))
-        return sorted(times)
+                    at = _archived_at(archive / folder, dated[1] if dated else "")
+                    found.append((at, folder))
+        return sorted(found)
 
     def names(self) -> list[str]:
         """List the changes that are not archived, sorted."""

@@ -11,8 +11,11 @@ import attrs
 from strictyaml.ruamel.error import YAMLError
 from strictyaml.ruamel.loader import BaseLoader
 
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._files import text_inside
+
+METADATA = ".openspec.yaml"
 
 _MAX_YAML_CHARACTERS = 200_000
 _SPECS = "specs/**/*.md"
@@ -39,10 +42,26 @@ def setting(root: Path, path: Path | None, key: str) -> str:
     return value if isinstance(value, str) and value not in _NULLS else ""
 
 
+def dependencies(root: Path, path: Path) -> list[str]:
+    """Read `depends_on`: a list of names, or one text with commas between them."""
+    shown, content = path.relative_to(root).as_posix(), _read(root, path)
+    if content is None and os.path.lexists(path):
+        raise UserError("openspec.bad_yaml", path=shown)
+    value = (content or {}).get("depends_on", "")
+    if value in _NULLS:
+        return []
+    names: list[str] = []
+    for item in value if isinstance(value, list) else [value]:
+        if not isinstance(item, str) or re.search(r"[/\\\0\n]", item.strip()):
+            raise UserError("openspec.bad_depends_on", path=shown)
+        names += (name.strip() for name in re.split("[,，、]", item))
+    return list(dict.fromkeys(filter(None, names)))
+
+
 def schema_of(root: Path, change: Path) -> Schema:
     """Look a change's schema up in the project, then among the user's. Else it is the stock one."""
     name = (
-        setting(root, change / ".openspec.yaml", "schema")
+        setting(root, change / METADATA, "schema")
         or setting(root, config_path(root), "schema")
         or "spec-driven"
     )
@@ -64,9 +83,12 @@ def matches(pattern: str, path: str) -> bool:
         return pattern == path
     from wcmatch import glob
 
+    pattern = posixpath.normpath(pattern.replace("\\", "/"))
+    # In OpenSpec, `!(a)` is the one wildcard that takes a leading dot.
+    pattern = re.sub(r"(^|/)!\(", r"\1?(.)!(", pattern)
     flags = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
     try:
-        return glob.globmatch(path, posixpath.normpath(pattern.replace("\\", "/")), flags=flags)
+        return glob.globmatch(path, pattern, flags=flags)
     except Exception:
         # wcmatch does not export the error with which it refuses over 1,000 alternatives.
         return False
@@ -103,17 +125,24 @@ def _user_data() -> Path:
 
 
 def _mapping(root: Path, path: Path) -> dict[object, object]:
+    return _read(root, path) or {}
+
+
+def _read(root: Path, path: Path) -> dict[object, object] | None:
+    """Read a YAML mapping. A file that is missing, or holds anything else, gives None."""
     text = text_inside(root, path)
-    return _parse(text) if text and len(text) <= _MAX_YAML_CHARACTERS else {}
+    return None if text is None or len(text) > _MAX_YAML_CHARACTERS else _parse(text)
 
 
 # Reading is cheap and parsing is not. Unlike a time of change, the text cannot be stale.
 @lru_cache(maxsize=256)
-def _parse(text: str) -> dict[object, object]:
+def _parse(text: str) -> dict[object, object] | None:
     # This parser trips over a tab at a line's end.
     tidy = "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
     try:
         content = BaseLoader(tidy).get_single_data()
     except (YAMLError, AssertionError, ValueError, OverflowError, TypeError, RecursionError):
+        return None
+    if content is None:
         return {}
-    return content if isinstance(content, dict) else {}
+    return content if isinstance(content, dict) else None

@@ -17,6 +17,7 @@ _BOX = rf"\[{_GAP}(?P<mark>{_MARK}?){_GAP}\](?![(\[])|\[[{_BLANK}]++\]"
 _TASK = re.compile(rf"^{_BULLET}(?P<box>{_BOX}){_GAP}(?P<text>[^\n\r\u2028\u2029]*)", re.MULTILINE)
 # Searching for a line feed is quicker than trying `^` at each character.
 _MARKS = re.compile(rf"\n{_BULLET}(?:{_BOX})")
+_HEADING = re.compile(r"^\ufeff?##[ \t](.*)", re.MULTILINE)
 _TICKS = ("x", "X")
 _LABEL = re.compile(r"[0-9]+(?:\.[0-9]+)+")
 
@@ -37,6 +38,23 @@ class Progress:
     def complete(self) -> bool:
         """Whether there are tasks, and all are done."""
         return self.total > 0 and self.open == 0
+
+
+@attrs.frozen
+class TaskGroup:
+    """The tasks under one `##` heading: the texts of the open ones, and how many are ticked."""
+
+    heading: str
+    open: tuple[str, ...]
+    done: int
+
+
+def groups_in(content: bytes) -> Iterator[TaskGroup]:
+    """Split a list at its `##` headings. Tasks before the first have an empty heading."""
+    before, *parts = _HEADING.split(content.decode("utf-8", "replace"))
+    if _TASK.search(before):
+        yield _group("", before)
+    yield from map(_group, parts[::2], parts[1::2])
 
 
 def open_tasks_in(content: bytes) -> Iterator[str]:
@@ -94,6 +112,12 @@ def with_ticks_of(before: str, after: str) -> str:
         return task[0]
 
     return _TASK.sub(carry, before)
+
+
+def _group(heading: str, text: str) -> TaskGroup:
+    tasks = list(_TASK.finditer(text))
+    left = tuple(task["text"].strip() for task in tasks if task["mark"] not in _TICKS)
+    return TaskGroup(heading.strip(), left, len(tasks) - len(left))
 
 
 def _with_box(task: re.Match[str], box: str) -> str:
