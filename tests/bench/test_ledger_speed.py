@@ -28,7 +28,9 @@ USE = """
 import os, sys
 from pathlib import Path
 from opsx_host.ledger import *
+from opsx_host.ledger.transfer import export_events
 from opsx_host.paths import Paths
+from opsx_host.reports import cost_report
 paths, item = Paths(*[Path(sys.argv[1])] * 3), WorkItem("bench", "change-50")
 buffered = BufferedStore(paths, {}, print)
 for _ in range(500):

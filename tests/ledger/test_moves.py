@@ -81,7 +81,7 @@ def test_an_import_reaches_the_same_sums_whatever_the_clocks_and_batches(
         else:
             store.append([machine.cost(step + 1, **fields)])
             expected[name, thread] += step + 1
-    monkeypatch.setattr("opsx_host.ledger._transfer._BATCH", batch)
+    monkeypatch.setattr("opsx_host.ledger.transfer._BATCH", batch)
     monkeypatch.setattr("opsx_host.ledger._store.PAGE", 9)
     other = make_machine("sqlite")
 

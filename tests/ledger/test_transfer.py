@@ -92,7 +92,7 @@ def test_an_interrupted_import_says_how_far_it_came_and_can_be_repeated(local, m
         return put(store, entries)
 
     with monkeypatch.context() as patch:
-        patch.setattr("opsx_host.ledger._transfer._BATCH", 5)
+        patch.setattr("opsx_host.ledger.transfer._BATCH", 5)
         patch.setattr(SqlStore, "put", fill_up)
         assert "stopped after 5 of 12" in load(local, EXPORT).stderr
 

@@ -11,7 +11,7 @@ import click
 
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.errors import UserError
-from opsx_host.ledger import Scope, export_events, import_events, open_ledger, project_id
+from opsx_host.ledger import Scope, open_ledger, project_id
 from opsx_host.workflow import require_user
 from opsx_render import Notice
 
@@ -28,6 +28,8 @@ def ledger() -> None:
 @with_console
 def export(console: Console, file: str, here: bool, as_json: bool) -> None:
     """Write every event as JSON lines, to a new FILE or to stdout."""
+    from opsx_host.ledger.transfer import export_events
+
     scope = Scope(project=project_id(console.paths.cwd) if here else None)
     with closing(open_ledger(console.paths, os.environ)) as store:
         if store.waiting:
@@ -55,6 +57,8 @@ def export(console: Console, file: str, here: bool, as_json: bool) -> None:
 @with_console
 def import_(console: Console, file: io.RawIOBase, partial: bool, as_json: bool) -> None:
     """Add the events of an export (- for stdin). Those that the ledger has are skipped."""
+    from opsx_host.ledger.transfer import import_events
+
     # An export can hold caps and resolutions.
     require_user()
     name = getattr(file, "name", "<stdin>")

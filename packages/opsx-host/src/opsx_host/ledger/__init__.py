@@ -4,7 +4,7 @@ from opsx_host.ledger._buffered import BufferedStore
 from opsx_host.ledger._opening import Ledger, open_ledger
 from opsx_host.ledger._project import project_id
 from opsx_host.ledger._sqlite import has_long_log
-from opsx_host.ledger._transfer import export_events, import_events
+from opsx_host.ledger._store import without_collection
 from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import (
     AttentionKind,
@@ -64,9 +64,8 @@ __all__ = [
     "WindowReading",
     "WorkItem",
     "add",
-    "export_events",
     "has_long_log",
-    "import_events",
     "open_ledger",
     "project_id",
+    "without_collection",
 ]

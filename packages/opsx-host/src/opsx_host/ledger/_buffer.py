@@ -19,6 +19,7 @@ from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import WorkItem
 from opsx_host.paths import Paths
+from opsx_routing.budget import Money
 
 _TABLES = (
     "CREATE TABLE opsx_waiting (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
@@ -47,11 +48,11 @@ class Known:
     def note_balance(self, item: WorkItem, thread: str, balance: Balance) -> Balance:
         """Keep a balance that was just read, and return it."""
         self.threads[item, thread] = balance
-        held = balance.held
+        held: int = balance.held
         for (other_item, other_thread), other in self.threads.copy().items():
             if other_item == item and other_thread != thread:
                 held -= max(0, other.slice - other.own)
-        self.items[item] = attrs.evolve(balance, held=max(0, held))
+        self.items[item] = attrs.evolve(balance, held=Money(max(0, held)))
         return balance
 
     def note_entries(self, entries: Sequence[Entry]) -> None:
@@ -183,7 +184,8 @@ class Buffer(SqlStore):
 
     def _balance(self, item: WorkItem, thread: str) -> tuple[Balance, set[int]]:
         balance, dead = super()._balance(item, thread)
-        return attrs.evolve(balance, held=balance.held + self._held_elsewhere.get(item, 0)), dead
+        held = Money(balance.held + self._held_elsewhere.get(item, 0))
+        return attrs.evolve(balance, held=held), dead
 
     def _spent(self, where: str, values: Row) -> Totals:
         rows = self.db.run(

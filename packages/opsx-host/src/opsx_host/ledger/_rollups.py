@@ -23,15 +23,16 @@ class Rollups:
 
     def count(self, entries: Iterable[Entry], *, subtract: bool = False) -> None:
         """Add the costs among some events, or take them away."""
-        for entry in entries:
-            if entry.type == COST:
-                cost = json.loads(entry.body)
-                who = key(cost.get("thread", "")), key(cost.get("agent", ""))
-                model = key(f"{cost['provider']}/{cost['model']}")
-                account = key(cost.get("account", "unknown"))
-                group = (entry.project, entry.item, *who, entry.day, model, account)
-                sums = amounts(cost)
-                _tally(self._changes, group, _negated(sums) if subtract else sums)
+        costs = [entry for entry in entries if entry.type == COST]
+        # One parse of all the bodies is quicker than one for each.
+        bodies = ",".join(entry.body for entry in costs)
+        for entry, cost in zip(costs, json.loads(f"[{bodies}]"), strict=True):
+            who = key(cost.get("thread", "")), key(cost.get("agent", ""))
+            model = key(f"{cost['provider']}/{cost['model']}")
+            account = key(cost.get("account", "unknown"))
+            group = (entry.project, entry.item, *who, entry.day, model, account)
+            sums = amounts(cost)
+            _tally(self._changes, group, _negated(sums) if subtract else sums)
 
     def move(self, projects: Sequence[str], thread: str, source: str, target: str) -> None:
         """Move a thread's sums, stored or just gathered, from one work item to another."""

@@ -169,6 +169,8 @@ class Sqlite:
                     for statement in self._tables:
                         connection.execute(statement)
         connection.execute("PRAGMA synchronous = NORMAL")
+        # In KiB. An import changes pages all over the index of ids.
+        connection.execute("PRAGMA cache_size = -32000")
         # A checkpoint waits for the disk. At the default size, one append in a hundred would.
         connection.execute("PRAGMA wal_autocheckpoint = 4000")
 

@@ -1,6 +1,8 @@
 """The queries on events, in SQL that SQLite and PostgreSQL both accept."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import cast
 
@@ -23,6 +25,7 @@ from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
 from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import CLASSES, AnyEvent, Cap, Event, Moved, Opened, WorkItem
+from opsx_routing.budget import Money
 
 COLUMNS = ", ".join(Entry._fields)
 # Older builds of SQLite take 999 values in a statement.
@@ -120,7 +123,7 @@ class SqlStore:
                 DO UPDATE SET owner = excluded.owner, amount = excluded.amount""",
                 (key(item.name), key(item.project), key(thread), owner, amount),
             )
-        return attrs.evolve(balance, slice=amount)
+        return attrs.evolve(balance, slice=Money(amount))
 
     def release(self, thread: str) -> None:
         """Return the slices that a thread took through this store."""
@@ -349,14 +352,26 @@ class SqlStore:
         billed = self._billed(of_sums, values, [thread, *slices])
         newest_first = reversed(self._select(["cap"], of_events, values))
         cap = next(map(decode, self._usable(newest_first, scope)), None)
+        own_slice = slices.pop(thread, 0)
+        held = sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items())
         balance = Balance(
             spent=self._spent(of_sums, values),
             cap=cast("Cap | None", cap),
-            own=billed.get(thread, 0),
-            slice=slices.pop(thread, 0),
-            held=sum(max(0, amount - billed.get(name, 0)) for name, amount in slices.items()),
+            own=Money(billed.get(thread, 0)),
+            slice=own_slice,
+            held=Money(held),
         )
         return balance, dead
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would scan a long list of rows again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _regrouped(

@@ -11,11 +11,10 @@ from typing import Literal, TypeVar
 
 import attrs
 
-from opsx_routing.budget import Money
+from opsx_routing.budget import NOTHING, Money
 
 AttentionKind = Literal["budget", "cache", "review", "blocked", "overage"]
 
-_NOTHING = Money(0)
 _SESSION = "session:"
 _PLACE_AND_USE = re.compile(r"^.*/|#[0-9]+$")
 
@@ -86,7 +85,7 @@ class Cost(Event):
     account: str = "unknown"
     source: Literal["turn", "side", "advisor", "compaction", "batch"] = "turn"
     #: The part of `value` that a cache hit would have saved, if the call should have had one.
-    lost: Money = _NOTHING
+    lost: Money = NOTHING
     #: Whose logins the call used, since those who share a ledger do not share their quota.
     machine: str = ""
 
@@ -94,7 +93,7 @@ class Cost(Event):
     def billed(self) -> Money:
         """The money that leaves the user's pocket."""
         if self.billing == "plan" or self.value is None:
-            return _NOTHING
+            return NOTHING
         return self.value
 
     @property
@@ -276,7 +275,7 @@ class Submitted(Event):
     model: str
     purpose: Literal["review", "prompts"]
     jobs: tuple[tuple[str, str], ...] = ()
-    estimate: Money = _NOTHING
+    estimate: Money = NOTHING
     #: The estimate in what a token cap counts.
     tokens: int = 0
     attempt: str = ""
@@ -296,5 +295,5 @@ class Collected(Event):
     attempt: str = ""
     succeeded: int = 0
     failed: int = 0
-    billed: Money = _NOTHING
+    billed: Money = NOTHING
     dropped: bool = False

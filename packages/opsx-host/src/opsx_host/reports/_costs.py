@@ -1,15 +1,12 @@
 """Cost reports, from the ledger's sums."""
 
-import gc
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, timedelta
 from operator import attrgetter
 
 from opsx_host.errors import UsageError
-from opsx_host.ledger import Dimension, Scope, Store, add
+from opsx_host.ledger import Dimension, Scope, Store, add, without_collection
 from opsx_host.reports._unreported import unreported_by_model
 from opsx_render import Notice
 from opsx_render.costs import PERIODS, CostReport, CostRow
@@ -18,17 +15,7 @@ _AGO = re.compile(r"(\d{1,5}) ?([dw])")
 _DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Pause the garbage collector, which would scan a long report's rows again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def cost_report(store: Store, scope: Scope, by: Dimension = "change") -> CostReport:
     """Sum costs by one dimension: days and months in order, anything else dearest first."""
     groups = store.totals(scope, ("thread", "agent") if by == "thread" else (by,))

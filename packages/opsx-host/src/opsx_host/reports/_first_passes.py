@@ -7,6 +7,7 @@ from datetime import datetime, time
 from opsx_host.ledger import Dispatch, Event, Moved, Routed, Scope, Store, Totals, Verdict
 from opsx_host.workflow._rounds import without_moved
 from opsx_routing import BANDS, band_offset, loops
+from opsx_routing.budget import Money
 from opsx_routing.calibration import Attempt, Author, Flaw, Review, Work, attempts
 
 # A thread's side calls, such as summaries, may go to another model without making it an author.
@@ -67,11 +68,11 @@ def _steps(loop: loops.Name, events: Sequence[Event], threads: _Threads) -> Iter
                 )
 
 
-def _cost(models: Mapping[str, Totals], runs: int) -> int | None:
+def _cost(models: Mapping[str, Totals], runs: int) -> Money | None:
     """A thread that was woken again shares its cost among its runs."""
     if not models or any(sums.unpriced_calls for sums in models.values()):
         return None
-    return sum(sums.value for sums in models.values()) // runs
+    return Money(sum(sums.value for sums in models.values()) // runs)
 
 
 def _author(dispatch: Dispatch, models: Mapping[str, Totals]) -> Author | None:

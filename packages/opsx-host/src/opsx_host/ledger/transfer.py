@@ -2,25 +2,31 @@
 
 import io
 import json
-import pickle
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
 import attrs
+import msgspec
 
 from opsx_host.errors import UserError
 from opsx_host.ledger._entries import Entry, Unreadable, checked, dump, key
-from opsx_host.ledger._store import SqlStore
+from opsx_host.ledger._sqlite import Sqlite
+from opsx_host.ledger._store import SqlStore, without_collection
 from opsx_host.ledger._values import LedgerError, Scope
+
+__all__ = ["Imported", "export_events", "import_events"]
 
 FORMAT = 1
 _NAME = "opsx-ledger"
 _LONGEST = 4_000_000
 _SHOWN = 5
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 # Each batch holds the ledger's lock, and running agents wait for it.
-_BATCH = 1000
+_BATCH = 10_000
+_SERVER_BATCH = 1000
 
 
 @attrs.frozen
@@ -47,21 +53,23 @@ def export_events(store: SqlStore, scope: Scope, out: IO[str]) -> int:
     return events
 
 
+@without_collection()
 def import_events(
     store: SqlStore, source: io.BufferedReader, name: str, *, partial: bool = False
 ) -> Imported:
     """Check a whole export, and only then append it. `partial` accepts a wrong closing line."""
+    size = _BATCH if isinstance(store.db, Sqlite) else min(_BATCH, _SERVER_BATCH)
     # The checked events wait in a nameless file, because an export may not fit in memory.
     with tempfile.TemporaryFile() as batches:
         entries = _read(source, name, partial)
         events = 0
-        while batch := list(islice(entries, _BATCH)):
-            pickle.dump(batch, batches)
+        while batch := list(islice(entries, size)):
+            batches.write(msgspec.json.encode(batch) + b"\n")
             events += len(batch)
         batches.seek(0)
         done = new = 0
-        while done < events:
-            batch = pickle.load(batches)
+        for line in batches:
+            batch = msgspec.json.decode(line, type=list[Entry])
             try:
                 new += store.put(batch)
             except LedgerError as error:
@@ -78,7 +86,7 @@ def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry
     begun = closed = False
     for number, line in _lines(source):
         try:
-            fields = _object(line)
+            fields, body = _parse(line)
             if fields.get("format") == _NAME and isinstance(version := fields.get("version"), int):
                 if version > FORMAT:
                     raise UserError("ledger.newer_export", file=name, found=version, known=FORMAT)
@@ -86,7 +94,7 @@ def _read(source: io.BufferedReader, name: str, partial: bool) -> Iterator[Entry
             elif "id" not in fields and isinstance(fields.get("events"), int):
                 counted, closed = counted + fields["events"], True
             elif begun:
-                yield _entry(fields)
+                yield _entry(fields, body)
                 events += 1
         except _BadLine as error:
             bad += 1
@@ -119,32 +127,34 @@ def _lines(source: io.BufferedReader) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _object(line: str) -> dict[str, Any]:
+def _parse(line: str) -> tuple[dict[str, Any], str]:
+    """Return a line's fields, and its `body` as it is stored."""
     if len(line) > _LONGEST:
         raise _BadLine("ledger.too_long", limit=_LONGEST)
     # An export is ASCII, so this character stands for bytes that could not be decoded.
     if "\ufffd" in line:
         raise _BadLine("ledger.not_text")
-    try:
-        fields = json.loads(line)
-    except (ValueError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
-        raise _BadLine("ledger.not_json")
-    return fields
+    with suppress(ValueError, RecursionError):
+        fields = _OBJECT.decode(line)
+        if (body := msgspec.json.encode(fields.get("body"))).isascii():
+            return fields, body.decode()
+    # json is several times slower, but it escapes what is not ASCII, and reads NaN.
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(line), dict):
+            return fields, dump(fields.get("body"))
+    raise _BadLine("ledger.not_json")
 
 
-def _entry(fields: dict[str, Any]) -> Entry:
+def _entry(fields: dict[str, Any], body: str) -> Entry:
     names = []
     for column in ("id", "type", "project", "item"):
         name = fields.get(column)
         if not name or not isinstance(name, str):
             raise _BadLine("ledger.bad_field", field=column)
         names.append(key(name))
-    body = fields.get("body")
-    entry = Entry._make([*names, fields.get("at"), fields.get("day"), dump(body)])
+    entry = Entry._make([*names, fields.get("at"), fields.get("day"), body])
     try:
-        checked(entry, body)
+        checked(entry, fields.get("body"))
     except Unreadable as error:
         raise _BadLine("ledger.bad_field", field=error.field) from None
     return entry
