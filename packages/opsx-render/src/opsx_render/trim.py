@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-__all__ = ["trim_output"]
+__all__ = ["failure_excerpt", "trim_output", "without_escapes"]
 
 MIN_CHARACTERS = 2_000
 TAIL_LINES = 20
@@ -14,11 +14,16 @@ _MIN_SAVING = 500
 _MIN_SAVED_SHARE = 0.1
 _LONGEST_REPEATED_BLOCK = 6
 _LONGEST_NOISE = 500
+_LINES_AROUND_A_FAILURE = range(-2, 6)
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(@-_=>]B?)")
 _FAILURE = re.compile(
     r"fail|error|err!|fatal|panic|exception|warn|denied|refused|timed out|not ok|[✗✘✕✖×]",
     re.IGNORECASE,
+)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_FAILING_LINE = re.compile(
+    r"^E  |Error\b|(?i:\b(?:fail(?:ed|ures?)?|error|fatal|panic\w*|not ok)\b)"
 )
 _SHARE = r"(?: +\[ *\d+(?:%|/\d+)\])"
 _PASSING = re.compile(
@@ -66,6 +71,54 @@ def trim_output(text: str) -> str | None:
     trimmed = "\n".join([*_without_repeats(list(_without_routine(body))), *tail, ""])
     worthwhile = len(text) - len(trimmed) >= max(_MIN_SAVING, len(text) * _MIN_SAVED_SHARE)
     return trimmed if worthwhile else None
+
+
+def without_escapes(text: str) -> str:
+    """Drop terminal escapes and control characters, keeping line ends and tabs."""
+    return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def failure_excerpt(text: str, limit: int) -> str:
+    """Cut output to about `limit` characters: its end, its first failures, then more of its end."""
+    whole = (trim_output(text) or text).rstrip()
+    lines = [kept for line in whole.split("\n") for kept in _drawn(line)]
+    if len(whole) <= limit:
+        return "\n".join(lines)
+    lines = [_shortened(line, limit // 4) for line in lines]
+    from_the_end = range(len(lines))[::-1]
+    failures = [
+        place + offset
+        for place, line in enumerate(lines)
+        if _FAILING_LINE.search(line)
+        for offset in _LINES_AROUND_A_FAILURE
+        if 0 <= place + offset < len(lines)
+    ]
+    chosen: set[int] = set()
+    size = 0
+    for places, room in ((from_the_end, limit // 3), (failures, limit), (from_the_end, limit)):
+        for place in places:
+            if place in chosen:
+                continue
+            cost = len(lines[place]) + 1
+            if place - 1 not in chosen:
+                cost += len(_gap(place, "lines")) + 1
+            if place + 1 in chosen:
+                cost -= len(_gap(place + 1, "lines")) + 1
+            if size + cost > room:
+                break
+            chosen.add(place)
+            size += cost
+    excerpt = []
+    for is_chosen, group in groupby(range(len(lines)), key=chosen.__contains__):
+        run = [lines[place] for place in group]
+        excerpt += run if is_chosen else [_gap(len(run), "lines")]
+    return "\n".join(excerpt)
+
+
+def _shortened(line: str, limit: int) -> str:
+    if len(line) <= limit:
+        return line
+    return line[: limit // 2] + _gap(len(line) - limit, "characters") + line[-limit // 2 :]
 
 
 def _gap(count: int, what: str) -> str:
