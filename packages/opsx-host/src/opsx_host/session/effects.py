@@ -1,4 +1,4 @@
-"""What the sidecar asks of the bridge. An effect's `type` is its name in snake case."""
+"""What the sidecar asks of the bridge. `wire/_tags.py` gives each effect's `type`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal
@@ -11,7 +11,7 @@ from opsx_host.workflow import Terms
 
 @attrs.frozen
 class Notify:
-    """Show a text to the user. The TUI keeps only the last `info`."""
+    """Show a text to the user."""
 
     text: str
     level: Literal["info", "warning", "error"] = "info"

@@ -1,4 +1,4 @@
-"""What the bridge tells the sidecar. An event's `type` is its name in snake case."""
+"""What the bridge tells the sidecar. `wire/_tags.py` gives each event's `type`."""
 
 from collections.abc import Mapping
 from pathlib import Path
