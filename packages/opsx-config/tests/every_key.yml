@@ -70,6 +70,14 @@ budget:
   session_usd: 3
   warn_at: 0.9
   review_reserve: 0.1
+checks:
+  - uv run pytest -q
+  - {run: npm run lint, timeout: 300}
+run:
+  setup: [uv sync]
+  copy: [.env]
+  reserve: 25%
+  notify: ./notify.sh
 output_filter: false
 when_plans_run_out: wait
 language: zh

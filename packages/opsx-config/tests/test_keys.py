@@ -8,9 +8,11 @@ import pytest
 
 from opsx_config import (
     Budget,
+    Check,
     Config,
     ContinuityGuard,
     DifficultyRouting,
+    Run,
     SpeedAware,
     StallEscalation,
     TierRule,
@@ -97,6 +99,8 @@ def test_every_key_is_read(clean):
         stall_escalation=StallEscalation(enabled=True, window=8, threshold=4),
         continuity_guard=ContinuityGuard(enabled=True, weight=0.75),
         budget=Budget(Decimal("12.5"), 5_000_000, Decimal(3), 0.9, 0.1),
+        checks=(Check("uv run pytest -q", 900), Check("npm run lint", 300)),
+        run=Run((Check("uv sync"),), (".env",), 0.25, "./notify.sh"),
         output_filter=False,
         when_plans_run_out="wait",
         language="zh",

@@ -2,9 +2,11 @@
 
 from ._config import (
     Budget,
+    Check,
     Config,
     ContinuityGuard,
     DifficultyRouting,
+    Run,
     SpeedAware,
     StallEscalation,
     TierRule,
@@ -21,6 +23,7 @@ __all__ = [
     "Agent",
     "AmountError",
     "Budget",
+    "Check",
     "Config",
     "ContinuityGuard",
     "Diagnostic",
@@ -28,6 +31,7 @@ __all__ = [
     "Effort",
     "Loaded",
     "Phrase",
+    "Run",
     "SpeedAware",
     "StallEscalation",
     "Tier",

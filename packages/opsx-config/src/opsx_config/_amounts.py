@@ -1,5 +1,6 @@
-"""Values that are numbers: counts, shares and caps."""
+"""Values that are numbers: counts, shares, durations and caps."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
@@ -22,6 +23,11 @@ from ._numbers import (
 from ._typos import lookalike
 
 T = TypeVar("T")
+
+_MAX_SECONDS = 86_400
+_DURATION = re.compile(
+    r"(.*?)(?:(m|min|minutes?|分钟)|(h|hours?|小时)|s|sec|seconds?|秒)?", re.DOTALL
+)
 
 
 def _reader(
@@ -73,6 +79,22 @@ def _share(expected: str, excluded: int, bounds: Schema) -> Form[float]:
     return Form(read, {"type": ["number", "string"], "pattern": "%$", **bounds})
 
 
+def _parse_seconds(text: str) -> float:
+    found = _DURATION.fullmatch(normalise(text))
+    assert found  # Every part of the pattern is optional.
+    number, minutes, hours = found.groups()
+    seconds = parse_number(number, comma_groups=True)
+    if minutes:
+        seconds *= 60
+    if hours:
+        seconds *= 3600
+    if seconds > _MAX_SECONDS:
+        raise AmountError("too_large", text)
+    if seconds < Decimal("0.01"):
+        raise AmountError("unreadable", text)
+    return round(float(seconds), 2)
+
+
 def _dump_usd(amount: Decimal | None) -> Json:
     if amount is None:
         return "off"
@@ -86,6 +108,11 @@ def _dump_usd(amount: Decimal | None) -> Json:
 
 SHARE_ABOVE_ZERO = _share("share_above_zero", 0, {"exclusiveMinimum": 0, "maximum": 1})
 SHARE_BELOW_ONE = _share("share_below_one", 1, {"minimum": 0, "exclusiveMaximum": 1})
+
+SECONDS: Form[float] = Form(
+    _reader(_parse_seconds, Phrase("seconds"), Phrase("write_like", example="300"), _MAX_SECONDS),
+    {"type": ["number", "string"], "exclusiveMinimum": 0, "maximum": _MAX_SECONDS},
+)
 
 _WRITE_TOKENS = Phrase("write_cap", example="20000000", other="20M")
 

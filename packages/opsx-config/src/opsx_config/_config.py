@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal
 
 import attrs
 
-from ._amounts import SHARE_ABOVE_ZERO, SHARE_BELOW_ONE, TOKEN_CAP, USD_CAP, count
+from ._amounts import SECONDS, SHARE_ABOVE_ZERO, SHARE_BELOW_ONE, TOKEN_CAP, USD_CAP, count
+from ._commands import COMMAND, PROJECT_PATH, command_list
 from ._containers import known_name, list_of, mapping_of
 from ._diagnostic import Rejected
 from ._records import Key, Merge, partial_record, record
@@ -154,6 +155,34 @@ class WorkRouting:
 
 
 @attrs.frozen
+class Check:
+    """A shell command, and how long it may take."""
+
+    run: Annotated[str, Key(COMMAND, "The shell command.")]
+    timeout: Annotated[float, Key(SECONDS, "The seconds after which it is ended.")] = 900.0
+
+
+_COMMANDS = command_list(record(Check, "run: make test, timeout: 300"))
+
+
+@attrs.frozen
+class Run:
+    """How work that nobody watches is prepared, limited and announced."""
+
+    setup: Annotated[tuple[Check, ...], Key(_COMMANDS, "Commands that prepare a worktree.")] = ()
+    copy: Annotated[
+        tuple[str, ...],
+        Key(list_of(PROJECT_PATH), "Paths or globs of ignored files to bring into a worktree."),
+    ] = ()
+    reserve: Annotated[
+        float, Key(SHARE_BELOW_ONE, "The share of each quota window that is left to you.")
+    ] = 0.1
+    notify: Annotated[
+        str | None, Key(COMMAND, "A command that gets a JSON event at each ending or wait.")
+    ] = None
+
+
+@attrs.frozen
 class Config:
     """The effective configuration. `Config()` is the defaults."""
 
@@ -272,6 +301,12 @@ class Config:
     budget: Annotated[
         Budget, Key(partial_record(Budget, "usd: 25"), "Caps on spending.", Merge.PER_FIELD)
     ] = Budget()
+    checks: Annotated[
+        tuple[Check, ...], Key(_COMMANDS, "Commands that must pass before a code review.")
+    ] = ()
+    run: Annotated[
+        Run, Key(partial_record(Run, "reserve: 10%"), "Unattended work.", Merge.PER_FIELD)
+    ] = Run()
     output_filter: Annotated[bool, Key(BOOLEAN, "Trim a subagent's long command output.")] = True
     language: Annotated[
         Language | None,

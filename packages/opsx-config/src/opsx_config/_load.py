@@ -1,5 +1,6 @@
 """Reads each layer's file and merges the layers."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from ._form import Place, Unset
 from ._legacy import LEGACY_FORMS, modernise, warn_of_legacy_keys
 from ._nodes import Empty, Entries
 from ._records import fields, forms, read_keys
+from ._typos import suggestion
 
 MAX_BYTES = 256 * 1024
 
@@ -25,6 +27,17 @@ class Loaded:
     config: Config
     diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[Path, ...] = ()
+
+    @property
+    def checks_unreadable(self) -> bool:
+        """Whether `config.checks` may lack a check that a file was meant to give."""
+        return any(map(_may_hide_a_check, self.diagnostics))
+
+
+def _may_hide_a_check(found: Diagnostic) -> bool:
+    """A skipped file may, and so may a `checks` that is bad, misspelt or wrongly indented."""
+    words = re.findall(r"[A-Za-z]+", found.key)
+    return found.code == "skipped" or any(suggestion(word, ["checks"]) for word in words)
 
 
 def load(

@@ -7,6 +7,12 @@ import attrs
 class Scalar:
     line: int
     text: str
+    #: Written with no quotes, `|` or `>`.
+    plain: bool = False
+    #: Written on several lines.
+    folded: bool = False
+    #: Followed by a comma with no space after it, as in `[ruff --select E,F]`.
+    before_tight_comma: bool = False
 
 
 @attrs.frozen

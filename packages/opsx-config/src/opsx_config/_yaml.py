@@ -23,6 +23,7 @@ MAX_DEPTH = 20
 _NULLS = {"", "~", "null"}
 _COMMENT = re.compile(r"(?:^|[ \t])#.*")
 _RESERVED_START = re.compile(r"(?:^|[ \[{,])([@`%*&!][^\s,\]}]*)")
+_TIGHT_COMMA = re.compile(r",[^\s\]}]")
 _FOREIGN_LINES = {"<<<<<<< ": "merge_conflict", "```": "code_fence"}
 
 
@@ -84,7 +85,14 @@ class _Builder:
                 return Unquoted(line, f"{event.tag} {event.value}".rstrip())
             if not event.style and event.value.lower() in _NULLS:
                 return Empty(line)
-            return Scalar(line, event.value)
+            end = event.end_mark
+            return Scalar(
+                line,
+                event.value,
+                plain=not event.style,
+                folded=end.line >= line,
+                before_tight_comma=bool(_TIGHT_COMMA.match(end.buffer, end.pointer)),
+            )
         is_list = isinstance(event, events.SequenceStartEvent)
         children: list[Node] = []
         while not isinstance(child := next(self._stream), events.CollectionEndEvent):
