@@ -9,7 +9,9 @@ import attrs
 
 _PACKAGE = Path(__file__).parent
 _PROJECT_CONFIG = Path(".omp", "opsx.yml")
-_OPENSPEC_MARKS = ("changes/", "specs/", "config.yaml", "config.yml")
+
+STORE_IDENTITY = Path(".openspec-store", "store.yaml")
+"""The file that makes a folder an OpenSpec store."""
 
 
 @attrs.frozen
@@ -78,10 +80,16 @@ def openspec_root(cwd: Path) -> Path | None:
     """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
     start = Path(os.path.realpath(cwd))
     for folder in (start, *start.parents):
-        # A `Path` would drop the slash that admits only a folder.
-        if any(os.path.exists(f"{folder}/openspec/{mark}") for mark in _OPENSPEC_MARKS):  # noqa: PTH110
+        configs = (f"{folder}/openspec/config.yaml", f"{folder}/openspec/config.yml")
+        if any(map(os.path.exists, configs)) or holds_plans(folder):
             return folder
     return None
+
+
+def holds_plans(folder: Path) -> bool:
+    """Say whether a folder's `openspec/` has changes or specs, and not a store of that name."""
+    places = filter(os.path.isdir, (f"{folder}/openspec/changes", f"{folder}/openspec/specs"))
+    return any(not os.path.exists(f"{place}/{STORE_IDENTITY}") for place in places)  # noqa: PTH110
 
 
 def _configs_above(cwd: Path) -> list[Path]:

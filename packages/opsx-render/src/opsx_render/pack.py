@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from unicodedata import normalize
 
 import attrs
@@ -10,7 +10,7 @@ import attrs
 from opsx_render._voice import plain
 from opsx_render.prompts import prompt
 
-__all__ = ["Document", "clean", "pack_text"]
+__all__ = ["Conventions", "Document", "clean", "pack_text"]
 
 PACK_LIMIT = 60_000
 """The most characters in a pack."""
@@ -29,6 +29,16 @@ class Document:
     text: str | None
 
 
+@attrs.frozen
+class Conventions:
+    """What OpenSpec's settings say about a change. `rules` are by artifact."""
+
+    rules: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
+    guidance: Sequence[str] = ()
+    skips_specs: bool = False
+    is_in_store: bool = False
+
+
 @attrs.frozen(order=True)
 class _Section:
     reading: int
@@ -44,16 +54,30 @@ def clean(text: str) -> str:
 
 
 def pack_text(
-    change_name: str, context: str, documents: Iterable[Document], limit: int = PACK_LIMIT
+    change_name: str,
+    context: str,
+    documents: Iterable[Document],
+    limit: int = PACK_LIMIT,
+    *,
+    conventions: Conventions | None = None,
 ) -> str:
     """Serialise a change within `limit` characters, or the bare wrapper if that is longer.
 
     Files are inlined whole or not at all: first the proposal and the task list, then the design
-    and the project's context, then the rest, and among equals the shortest first.
+    and the project's context and rules, then the rest, and among equals the shortest first.
     """
     head = f'<opsx-pack change="{_attribute(change_name)}">\n{prompt("pack")}\n'
     foot = "</opsx-pack>\n"
     sections = sorted(map(_file, documents))
+    conventions = conventions or Conventions()
+    if conventions.is_in_store:
+        head += prompt("pack_store") + "\n"
+    if conventions.skips_specs:
+        head += prompt("pack_skip_specs") + "\n"
+    if rules := _rules(conventions):
+        listed = '<opsx-rules omitted="too long: see openspec/config.yaml"/>\n'
+        inlined = f"<opsx-rules>\n{_body(rules)}\n</opsx-rules>\n"
+        sections.insert(0, _Section(0, "", 1, inlined, listed))
     if clean(context).strip():
         listed = '<opsx-context omitted="too long: see openspec/config.yaml or project.md"/>\n'
         inlined = f"<opsx-context>\n{_body(context)}\n</opsx-context>\n"
@@ -73,6 +97,16 @@ def pack_text(
         if (extra := len(section.inlined) - len(short)) <= room:
             shown[section], room = section.inlined, room - extra
     return head + "".join(shown.get(section, "") for section in sections) + foot
+
+
+def _rules(conventions: Conventions) -> str:
+    lists = {prompt("pack_rules", artifact=id): rules for id, rules in conventions.rules.items()}
+    lists[prompt("pack_guidance")] = conventions.guidance
+    lines = []
+    for title, items in lists.items():
+        if items:
+            lines += [title, *(f"- {item.strip()}" for item in items)]
+    return "\n".join(lines)
 
 
 def _file(document: Document) -> _Section:

@@ -1,13 +1,11 @@
 """Checks that OpenSpec's command and skills are there for the agents."""
 
-import json
 import os
 import shutil
-import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from opsx_host.openspec import find_project
+from opsx_host.openspec import find_project, global_settings
 from opsx_host.paths import Paths
 from opsx_render import Check, Notice
 
@@ -22,7 +20,7 @@ def check_openspec(cwd: Path, skills: Collection[str] | None) -> list[Check]:
     project = find_project(cwd)
     if project is None:
         return [Check("openspec", "ok", Notice("doctor.openspec_none"))]
-    checks = [_check_cli(), _check_skills(cwd, project.root, skills)]
+    checks = [_check_cli(), _check_skills(cwd, project.code_root, skills)]
     if store := project.store():
         finding = Notice("doctor.openspec_store", store=store)
         checks.append(Check("openspec", "warn", finding, Notice("doctor.openspec_store_fix")))
@@ -45,7 +43,7 @@ def _check_skills(cwd: Path, root: Path, loaded: Collection[str] | None) -> Chec
     if on_disk.issuperset(missing):
         finding = Notice("doctor.skills_not_loaded", names=missing)
         return Check("skills", "fail", finding, Notice("doctor.skills_enable"))
-    settings = _global_settings()
+    settings = global_settings()
     fix = Notice("doctor.skills_init", root=root)
     workflows = settings.get("workflows")
     if not isinstance(workflows, list):
@@ -67,16 +65,3 @@ def _skills_on_disk(cwd: Path) -> set[str]:
             break
     files = ((name, home / "skills" / name / "SKILL.md") for home in homes for name in _SKILLS)
     return {name for name, path in files if os.access(path, os.R_OK)}
-
-
-def _global_settings() -> dict[str, object]:
-    """Read OpenSpec's own settings for this user. An unreadable file counts as empty."""
-    folder = Path.home() / ".config"
-    if sys.platform == "win32":
-        folder = Path(os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming")
-    path = Path(os.environ.get("XDG_CONFIG_HOME") or folder, "openspec", "config.json")
-    try:
-        settings = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return settings if isinstance(settings, dict) else {}

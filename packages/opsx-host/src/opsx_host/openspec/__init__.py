@@ -10,6 +10,7 @@ from opsx_host.openspec._project import (
     steady_documents,
 )
 from opsx_host.openspec._scratchpad import NewNote, Scratchpad, stored_text
+from opsx_host.openspec._stores import global_settings
 from opsx_host.openspec._tasks import (
     Progress,
     TaskGroup,
@@ -30,6 +31,7 @@ __all__ = [
     "TaskGroup",
     "Zone",
     "find_project",
+    "global_settings",
     "is_change_name",
     "keeps_everything",
     "live_entries",

@@ -15,6 +15,7 @@ from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._files import bytes_inside, decode, text_inside, walk
 from opsx_host.openspec._markdown import requirements_in, why_in
+from opsx_host.openspec._nesting import wraps_changes
 from opsx_host.openspec._schema import METADATA, dependencies, matches, schema_of, setting
 from opsx_host.openspec._scratchpad import Scratchpad, holds_a_change
 from opsx_host.openspec._tasks import (
@@ -47,8 +48,8 @@ class Change:
 
     @property
     def exists(self) -> bool:
-        """Whether the folder holds more than a scratchpad."""
-        return holds_a_change(self.path)
+        """Whether the folder holds more than a scratchpad, and does not just group changes."""
+        return holds_a_change(self.path) and not wraps_changes(self.root, self.path)
 
     @property
     def scratchpad(self) -> Scratchpad:

@@ -12,10 +12,11 @@ from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.openspec._change import Change
 from opsx_host.openspec._files import text_inside
-from opsx_host.openspec._schema import config_path, setting
+from opsx_host.openspec._schema import config_list, config_path, schema_of, setting
+from opsx_host.openspec._stores import global_settings, store_root
 from opsx_host.openspec._tasks import without_ticks
-from opsx_host.paths import openspec_root
-from opsx_render.pack import Document, clean, pack_text
+from opsx_host.paths import holds_plans, openspec_root
+from opsx_render.pack import Conventions, Document, clean, pack_text
 
 _KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _MAX_NAME = 200
@@ -28,6 +29,8 @@ class Project:
     """A folder that holds `openspec/`."""
 
     root: Path = attrs.field(converter=real)
+    #: The folder whose code the changes are about. It differs from `root` if that is a store.
+    code_root: Path = attrs.field(default=attrs.Factory(lambda self: self.root, takes_self=True))
 
     @property
     def changes_dir(self) -> Path:
@@ -90,15 +93,22 @@ class Project:
         return configured or clean(text_inside(self.root, older) or "").strip()
 
     def store(self) -> str | None:
-        """Name the external store, if the project keeps its changes in one. It is not read."""
+        """Name the store that this folder's config points to, unless it has changes of its own."""
         named = setting(self.root, config_path(self.root), "store")
-        return named if named and not _is_planned(self.root) else None
+        return named if named and not holds_plans(self.root) else None
 
 
 def find_project(cwd: Path) -> Project | None:
-    """Find the nearest folder whose `openspec/` holds changes, specs or a config."""
+    """Find the nearest OpenSpec folder or the store that it names, else the default store.
+
+    A folder whose store cannot be found is a project without changes.
+    """
     root = openspec_root(cwd)
-    return Project(root) if root else None
+    nearest = Project(root) if root else None
+    name = nearest.store() if nearest else global_settings().get("defaultStore")
+    if isinstance(name, str) and (store := store_root(name)):
+        return Project(store, root or real(cwd))
+    return nearest
 
 
 def is_change_name(text: str) -> bool:
@@ -108,7 +118,15 @@ def is_change_name(text: str) -> bool:
 
 def pack_of(project: Project, change: Change) -> str:
     """Compose a change's context pack."""
-    return pack_text(change.name, project.context(), steady_documents(project, change))
+    root = project.root
+    conventions = Conventions(
+        rules={id: config_list(root, "rules", id) for id in schema_of(root, change.path).ids},
+        guidance=config_list(root, "operations", "apply", "guidance"),
+        skips_specs=change.skips_specs,
+        is_in_store=root != project.code_root,
+    )
+    documents = steady_documents(project, change)
+    return pack_text(change.name, project.context(), documents, conventions=conventions)
 
 
 def steady_documents(project: Project, change: Change) -> list[Document]:
@@ -132,10 +150,6 @@ def _archived_at(folder: Path, day: str) -> float:
         return min(moved, datetime.combine(date.fromisoformat(day), time.max).timestamp())
     except ValueError:
         return moved
-
-
-def _is_planned(folder: Path) -> bool:
-    return any(map(os.path.isdir, (folder / "openspec/changes", folder / "openspec/specs")))
 
 
 def _is_folder_name(name: str) -> bool:

@@ -24,10 +24,11 @@ _NULLS = ("", "~", "null")
 
 @attrs.frozen
 class Schema:
-    """The patterns of a schema's artifacts, and that of its task lists."""
+    """The patterns of a schema's artifacts, that of its task lists, and the artifacts' ids."""
 
     artifacts: tuple[str, ...] = ("proposal.md", "design.md", _SPECS, "tasks.md")
     tracks: str = "tasks.md"
+    ids: tuple[str, ...] = ("proposal", "specs", "design", "tasks")
 
 
 def config_path(root: Path) -> Path | None:
@@ -38,8 +39,19 @@ def config_path(root: Path) -> Path | None:
 
 def setting(root: Path, path: Path | None, key: str) -> str:
     """Read a top-level text from a YAML file, or "" if there is none."""
-    value = _mapping(root, path).get(key) if path else None
+    value = mapping(root, path).get(key) if path else None
     return value if isinstance(value, str) and value not in _NULLS else ""
+
+
+def config_list(root: Path, *keys: str) -> tuple[str, ...]:
+    """Read a list of texts from `config.yaml`. As in OpenSpec, any other item voids the list."""
+    path = config_path(root)
+    value: object = mapping(root, path) if path else None
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return tuple(filter(None, value))
+    return ()
 
 
 def dependencies(root: Path, path: Path) -> list[str]:
@@ -67,9 +79,9 @@ def schema_of(root: Path, change: Path) -> Schema:
     )
     if re.search(r"[/\\:\0]|^\.\.?$", name):
         return Schema()
-    for schemas in (root / "openspec" / "schemas", _user_data() / "openspec" / "schemas"):
+    for schemas in (root / "openspec" / "schemas", user_data() / "openspec" / "schemas"):
         folder = real(schemas / re.sub(r"\.ya?ml$", "", name))
-        if content := _mapping(folder, folder / "schema.yaml"):
+        if content := mapping(folder, folder / "schema.yaml"):
             return _schema(content)
     return Schema()
 
@@ -79,7 +91,7 @@ def matches(pattern: str, path: str) -> bool:
     # wcmatch takes a while to load, and the stock schema does not need it.
     if pattern == _SPECS:
         return re.fullmatch(r"specs(?:/[^./][^/]*)+\.md", path) is not None
-    if pattern in Schema().artifacts:
+    if pattern in (METADATA, *Schema().artifacts):
         return pattern == path
     from wcmatch import glob
 
@@ -113,10 +125,13 @@ def _schema(content: dict[object, object]) -> Schema:
             tracked = tracks if tracks in patterns.values() else None
         case _:
             tracked = patterns.get("tasks")
-    return Schema((*Schema().artifacts, *patterns.values()), tracked or Schema().tracks)
+    return Schema(
+        (*Schema().artifacts, *patterns.values()), tracked or Schema().tracks, tuple(patterns)
+    )
 
 
-def _user_data() -> Path:
+def user_data() -> Path:
+    """Find the folder under which OpenSpec keeps the user's schemas and list of stores."""
     if moved := os.environ.get("XDG_DATA_HOME"):
         return Path(moved)
     if sys.platform == "win32":
@@ -124,7 +139,8 @@ def _user_data() -> Path:
     return Path.home() / ".local" / "share"
 
 
-def _mapping(root: Path, path: Path) -> dict[object, object]:
+def mapping(root: Path, path: Path) -> dict[object, object]:
+    """Read a YAML file's keys and values, or none if it cannot be read."""
     return _read(root, path) or {}
 
 
