@@ -112,8 +112,8 @@ def test_the_skills_that_omp_loaded_outrank_the_disk(host):
     assert "omp has not loaded them: openspec-apply-change\n" in report(host, SKILLS[:1])
 
 
-def test_a_project_that_points_to_a_store_is_told_that_it_is_not_read(host):
+def test_a_project_that_points_to_an_unknown_store_is_told_so(host):
     (host.cwd / "openspec").mkdir()
     (host.cwd / "openspec" / "config.yaml").write_text("store: team\n")
 
-    assert "the store team, which opsx does not read" in report(host)
+    assert "the store team, which is not registered" in report(host)
