@@ -7,6 +7,7 @@ from opsx_render.trim import failure_excerpt, without_escapes
 
 _BYTES_AT_EACH_END = 256 * 1024
 _LONGEST_EXCERPT = 4_000
+_LONGEST_SECRET = 4_000
 
 
 class Output:
@@ -25,11 +26,13 @@ class Output:
 
     def excerpt(self) -> str:
         """Return the part that explains a failure, without escapes or secrets."""
-        content = self._kept
-        if self._cut:
-            # The lines at the cut go too: half of a secret would not be recognised.
-            head = content[:_BYTES_AT_EACH_END].rpartition(b"\n")[0]
-            tail = content[_BYTES_AT_EACH_END:].rstrip().split(b"\n", 1)[-1]
-            content = head + b"\n[...]\n" + tail
-        text = without_escapes(content.decode(errors="replace"))
-        return failure_excerpt(mask(text, credentials_in(os.environ)), _LONGEST_EXCERPT)
+        if not self._cut:
+            return failure_excerpt(_clean(self._kept), _LONGEST_EXCERPT)
+        # The text beside the cut goes too, since half of a secret is not recognised.
+        head = _clean(self._kept[:_BYTES_AT_EACH_END])[:-_LONGEST_SECRET]
+        tail = _clean(self._kept[_BYTES_AT_EACH_END:])[_LONGEST_SECRET:]
+        return failure_excerpt(f"{head}\n[...]\n{tail}", _LONGEST_EXCERPT)
+
+
+def _clean(content: bytearray) -> str:
+    return mask(without_escapes(content.decode(errors="replace")), credentials_in(os.environ))

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import attrs
 
@@ -48,7 +49,9 @@ def _attempt(users: Store, skip: frozenset[str]) -> str:
                 # No tree can be written while the index holds a conflict.
                 if difference.ours:
                     entries[path] = difference.ours
-            elif entry := difference.removal or _entry_without_content(store, path):
+            elif difference.removal and _is_behind_link(store.top / path):
+                entries[path] = difference.removal
+            elif entry := _entry_without_content(store, path):
                 entries[path] = entry
             else:
                 files.append(path)
@@ -64,10 +67,10 @@ def _differences(store: Store) -> Iterator[_Difference]:
         if record.startswith("? ") and not is_generated(record[2:]):
             yield _Difference(record[2:].removesuffix("/"))
         elif record.startswith("1 "):
-            _, (_, state), *_, blob, path = record.split(" ", 8)
-            if state == "D":
+            _, states, *_, blob, path = record.split(" ", 8)
+            if states.endswith("D"):
                 yield _Difference(path, removal=f"0 {blob}")
-            elif state != ".":
+            elif not states.endswith("."):
                 yield _Difference(path)
         elif record.startswith("u "):
             _, _, _, _, our_mode, _, mode, _, our_blob, _, path = record.split(" ", 10)
@@ -75,32 +78,35 @@ def _differences(store: Store) -> Iterator[_Difference]:
             yield _Difference(path, removal, ours=f"{our_mode} {our_blob}")
 
 
+def _is_behind_link(file: Path) -> bool:
+    """Say whether a folder above a file became a symbolic link, which git refuses to look past."""
+    return any(folder.is_symlink() for folder in file.parents)
+
+
 def _entry_without_content(store: Store, path: str) -> str | None:
     """Return the entry for a nested repository, or for a file that is too large or unreadable."""
     file = store.top / path
     try:
         facts = file.lstat()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISLNK(facts.st_mode):
         return None
     if stat.S_ISDIR(facts.st_mode):
         if (file / ".git").exists():
-            return f"160000 {_nested_state(store, Store.find(file))}"
+            return f"160000 {_nested_state(Store.find(file))}"
         return None
     if stat.S_ISREG(facts.st_mode) and facts.st_size <= _LARGEST_READ and os.access(file, os.R_OK):
         return None
     # The zero byte makes git treat the description as binary.
-    return "100644 " + _blob(store, f"\0{facts.st_size} {facts.st_mtime_ns}")
+    description = f"\0{facts.st_size} {facts.st_mtime_ns}".encode()
+    return "100644 " + store.git("hash-object", "-w", "--stdin", input=description)
 
 
-def _nested_state(outer: Store, nested: Store) -> str:
+def _nested_state(nested: Store) -> str:
     """Return a clean repository's commit, as git would record it, or else an id of its content."""
     tree = snapshot(nested, ())
     if tree == nested.resolve("HEAD^{tree}"):
         return nested.git("rev-parse", "HEAD")
-    return _blob(outer, tree)
-
-
-def _blob(store: Store, text: str) -> str:
-    return store.git("hash-object", "-w", "--stdin", input=text.encode())
+    # Hashed again, so that the id names no object that could be mistaken for a file or a folder.
+    return nested.git("hash-object", "--stdin", input=tree.encode())
