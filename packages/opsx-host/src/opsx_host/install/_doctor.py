@@ -8,6 +8,7 @@ from opsx_host.install._agent_files import check_agents
 from opsx_host.install._ledger_check import check_ledger
 from opsx_host.install._openspec import check_openspec
 from opsx_host.install._plugin_folder import is_current
+from opsx_host.openspec import find_project
 from opsx_host.picking import Picker, Settings, diagnostic_text, project_loosenings, sentinels
 from opsx_render import Check, Notice, Voice
 
@@ -19,9 +20,16 @@ def local_checks(settings: Settings, skills: Collection[str] | None) -> list[Che
     return [
         *check_config(settings),
         *check_openspec(settings.paths.cwd, skills),
+        *_suggest_checks(settings),
         *check_agents(settings.paths.cwd),
         check_ledger(settings.paths, os.environ),
     ]
+
+
+def _suggest_checks(settings: Settings) -> Iterator[Check]:
+    has_none = not settings.config.checks and not settings.loaded.checks_unreadable
+    if has_none and find_project(settings.paths.cwd):
+        yield Check("checks", "warn", Notice("init.no_checks"), Notice("init.no_checks_fix"))
 
 
 def check_omp(version: str) -> Check:
