@@ -7,6 +7,7 @@ import os
 import pytest
 from click.testing import CliRunner
 
+from opsx_host.checks import run_job
 from opsx_host.cli import main
 from opsx_host.session import effects, events
 
@@ -38,7 +39,9 @@ class Host(Omp):
         """Try a request and, unless it is halted, book its answer. Says whether it left."""
         self.now += 1
         name = self.model[session]
-        if effects.Halt() in self.send(events.Request(name), session):
+        while self.run_checks(done := self.send(events.Request(name), session), session):
+            pass
+        if effects.Halt() in done:
             return False
         provider, _, id = name.partition("/")
         if usd or use:
@@ -56,7 +59,16 @@ class Host(Omp):
         """Answer with a `task` call. Returns the reason for which it is refused, if it is."""
         self.request()
         tasks = tuple(events.Assignment(agent, card) for card in cards)
+        while self.run_checks(self.send(events.Preparation(tasks, context))):
+            pass
         return _reason(self.send(events.Delegation(tasks, context, self.agents)))
+
+    def run_checks(self, done, session=MAIN):
+        """Run the checks that some effects ask for, as the bridge does. Says whether any did."""
+        jobs = [effect.job for effect in done if isinstance(effect, effects.RunChecks)]
+        for job in jobs:
+            self.send(events.ChecksRan(run_job(job, lambda command: None)), session)
+        return bool(jobs)
 
     def dispatch(self, agent, *cards, context=""):
         """Call `task`, and start a subagent for each card. Returns their sessions."""

@@ -40,7 +40,7 @@ def note(host, session, text, **fields):
         (f"{CHANGE}/../../../login.py", {"coder"}),
         (f"{CHANGE}/tasks.md", {"coder", "planner"}),
         (f"{CHANGE}/scratchpad.md", {"coder", "planner"}),
-        (f"{CHANGE}/{'x' * 300}", {"planner"}),
+        (f"{CHANGE}/{'x' * 300}", {"coder", "planner"}),
     ],
     ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else value[-30:],
 )
@@ -196,6 +196,7 @@ def test_no_form_of_archiving_passes_with_open_tasks(host, folder, command):
     assert "add-login has 2 open" in host.announce("main", command=command)[1]
 
     (folder / "tasks.md").write_text(TASKS.replace("[ ]", "[x]"))
+    host.review("approve")
 
     assert host.announce("main", command=command)[1] is None
 
@@ -213,12 +214,14 @@ def test_no_form_of_archiving_passes_with_open_tasks(host, folder, command):
 )
 def test_other_commands_pass(host, command):
     host.change("done", "- [x] 1.1 Done\n")
+    host.opsx("accept done")
 
     assert host.announce("main", command=command)[1] is None
 
 
 def test_archiving_the_active_change_leaves_none_active(host, folder):
     (folder / "tasks.md").write_text("- [x] 1.1 Done\n")
+    host.review("approve")
     call, _ = host.announce("main", command="openspec archive add-login -y")
     shutil.rmtree(folder)
 

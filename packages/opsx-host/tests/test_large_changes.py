@@ -144,4 +144,5 @@ def test_a_list_that_cannot_be_counted_is_named_and_costs_only_its_change(
         assert reason in text
     for command in ("openspec archive add-login", "openspec archive --yes"):
         assert reason in host.announce("main", command=command)[1]
+    host.review("approve", card="change: other")
     assert host.announce("main", command="openspec archive other")[1] is None

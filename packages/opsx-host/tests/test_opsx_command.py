@@ -86,7 +86,7 @@ def test_cost_is_shown_by_the_dimension_asked_for(host, begin):
 @pytest.mark.parametrize(
     ("text", "offered"),
     [
-        ("s", ["status"]),
+        ("s", ["status", "summary"]),
         ("status", []),
         ("use ", ["use add-login", "use none"]),
         ("resume A", ["resume add-login"]),

@@ -40,7 +40,7 @@ def review(workspace, report, tier="top"):
     agent, thread = "code-reviewer", str(workspace.clock())
     run = workflow.AgentRun(workspace, thread, agent, terms_of(workspace, agent), floor="top")
     run.begin("a/model", tier, None)
-    return run.end(report, "turn", "a/model", tier, "top")
+    return run.end(report, "turn", workflow.Writer("a/model", tier, "top"), awaits_others=False)
 
 
 def phase(workspace):

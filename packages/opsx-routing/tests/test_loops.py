@@ -1,11 +1,10 @@
-from typing import get_args
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opsx_routing.loops import ROUNDS, Loop, Signal, outcome, replay
+from opsx_routing.loops import ROUNDS, Loop, outcome, replay
 
+REVIEW_SIGNALS = ("work", "approve", "reject", "reset")
 WORK, RESET = ("work", ""), ("reset", "")
 
 
@@ -25,7 +24,7 @@ def rejections(count):
     ],
 )
 def test_where_work_approval_rejection_and_reset_lead(loop, after):
-    assert tuple(loop.after(signal).phase for signal in get_args(Signal)) == after
+    assert tuple(loop.after(signal).phase for signal in REVIEW_SIGNALS) == after
 
 
 @pytest.mark.parametrize(("name", "rounds"), [("proposal", 2), ("code", 3)])
@@ -34,6 +33,14 @@ def test_the_rejection_of_the_last_round_stops_the_loop(name, rounds):
 
     assert (before.phase, before.round) == ("revising", rounds)
     assert (stopped.phase, stopped.round) == ("stopped", rounds)
+
+
+def test_failed_checks_use_no_round_and_three_in_a_row_stop_the_loop():
+    failure = [WORK, ("fail", "")]
+    twice_over = replay("code", [*failure * 2, ("reject", "a"), *failure * 2])
+
+    assert (twice_over.phase, twice_over.round, twice_over.setbacks) == ("revising", 2, 5)
+    assert twice_over.after("fail").phase == "stopped"
 
 
 def test_any_number_of_authors_work_in_one_round():
@@ -57,7 +64,7 @@ def test_a_straggler_from_before_a_reset_does_not_count_after_it():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.sampled_from(list(ROUNDS)), st.lists(st.sampled_from(get_args(Signal))))
+@given(st.sampled_from(list(ROUNDS)), st.lists(st.sampled_from(REVIEW_SIGNALS)))
 def test_a_loop_is_stopped_just_when_its_rejections_in_a_row_fill_its_rounds(name, signals):
     since = "".join(signal[:3] + " " for signal in signals).replace("res", "app").split("app")[-1]
 

@@ -15,6 +15,7 @@ __all__ = [
     "BudgetRow",
     "ChangeStatus",
     "LoopRow",
+    "VerificationRow",
     "amount",
     "attention_text",
     "budget_json",
@@ -65,6 +66,16 @@ class LoopRow:
 
 
 @attrs.frozen(kw_only=True)
+class VerificationRow:
+    """Whether a change is verified, or accepted by the user, and how its checks stand."""
+
+    verified: bool
+    checks: str
+    accepted: bool
+    in_git: bool
+
+
+@attrs.frozen(kw_only=True)
 class ChangeStatus:
     """A work item at a glance."""
 
@@ -77,6 +88,7 @@ class ChangeStatus:
     #: Why the tasks could not be counted. `done` and `total` then say nothing.
     tasks_error: Notice | None = None
     quota: tuple[WindowShare, ...] = ()
+    verification: VerificationRow | None = None
 
 
 def status_line(voice: Voice, status: ChangeStatus) -> str:
@@ -93,7 +105,7 @@ def status_text(voice: Voice, changes: Sequence[ChangeStatus], active: str | Non
     for status in changes:
         head = f"{'*' if status.name == active else ' '} {plain(status.name)} "
         loops = [loop for loop in status.loops if loop.phase != "idle"]
-        lines += flow(head, _parts(voice, status, loops), " · ")
+        lines += flow(head, [*_parts(voice, status, loops), *_verified(voice, status)], " · ")
         if status.tasks_error:
             lines.append(f"    {voice.tell(status.tasks_error)}")
         lines += share_lines(voice, status.quota)
@@ -109,6 +121,7 @@ def status_json(status: ChangeStatus) -> dict[str, object]:
         "name": status.name,
         **tasks,
         "complete": 0 < status.total == status.done,
+        **(attrs.asdict(status.verification) if status.verification else {}),
         "loops": {
             loop.name: {"phase": loop.phase, "round": loop.round, "rounds": loop.rounds}
             for loop in status.loops
@@ -192,7 +205,7 @@ def _parts(voice: Voice, status: ChangeStatus, loops: Sequence[LoopRow]) -> list
     elif budget.change:
         parts.append(voice.say("workflow.no_tasks"))
     for loop in loops:
-        phase = loop.phase if loop.phase in ("approved", "stopped") else "round"
+        phase = loop.phase if loop.phase in ("approved", "stale", "stopped") else "round"
         if (loop.name, loop.phase, loop.round) == ("proposal", "working", 1):
             phase = "unreviewed"
         name = Notice(f"workflow.name_{loop.name}")
@@ -211,6 +224,20 @@ def _parts(voice: Voice, status: ChangeStatus, loops: Sequence[LoopRow]) -> list
     if status.attention:
         parts.append(f"{voice.symbol('warning')} {status.attention}")
     return parts
+
+
+def _verified(voice: Voice, status: ChangeStatus) -> list[str]:
+    """Before any work on the code there is nothing to say of checks."""
+    row = status.verification
+    has_code = any(loop.name == "code" and loop.phase != "idle" for loop in status.loops)
+    if not row or not (has_code or row.accepted):
+        return []
+    words = [f"checks_{row.checks}"]
+    if not row.in_git:
+        words.append("outside_git")
+    if row.verified or row.accepted:
+        words.append("verified" if row.verified else "accepted")
+    return [voice.say(f"verify.status_{word}") for word in words]
 
 
 def _against(voice: Voice, unit: Literal["money", "tokens"], spent: int, cap: int | None) -> str:

@@ -1,9 +1,11 @@
-"""The two review loops, as one transition table.
+"""The two review loops.
 
 - A round ends at a review, however many authors worked in it. Reviews that share a round are one
   verdict, which approves only if they all do.
 - Only rejections in a row count. An approval resets the count, and so does the user.
 - The rejection that uses up the last round stops the loop, and nobody works in a stopped loop.
+- A failure of the checks uses no round, but three in a row stop the loop too.
+- `stale` is an approval whose content has changed since. The files say so, not a signal.
 """
 
 from collections.abc import Iterable, Mapping
@@ -28,9 +30,9 @@ __all__ = [
 ]
 
 Name = Literal["proposal", "code"]
-Phase = Literal["idle", "working", "revising", "approved", "stopped"]
-Signal = Literal["work", "approve", "reject", "reset"]
-Outcome = Literal["approve", "revise", "unreadable", "below_floor"]
+Phase = Literal["idle", "working", "revising", "approved", "stale", "stopped"]
+Signal = Literal["work", "approve", "reject", "fail", "reset"]
+Outcome = Literal["approve", "revise", "unreadable", "below_floor", "moved"]
 
 ROUNDS: Mapping[Name, int] = {"proposal": 2, "code": 3}
 LOOP_OF: Mapping[str, Name] = {
@@ -41,16 +43,9 @@ LOOP_OF: Mapping[str, Name] = {
 }
 AUTHOR: Mapping[Name, Agent] = {"proposal": "planner", "code": "coder"}
 CRITIC: Mapping[Name, Agent] = {"proposal": "proposal-reviewer", "code": "code-reviewer"}
+_MOST_FAILURES = 3
 #: The severities that reopen a loop.
 BLOCKING = ("P0", "P1")
-
-_NEXT: Mapping[Phase, Mapping[Signal, Phase]] = {
-    "idle": {"work": "working", "approve": "approved", "reject": "revising", "reset": "idle"},
-    "working": {"work": "working", "approve": "approved", "reject": "revising", "reset": "idle"},
-    "revising": {"work": "working", "approve": "approved", "reject": "revising", "reset": "idle"},
-    "approved": {"work": "working", "approve": "approved", "reject": "revising", "reset": "idle"},
-    "stopped": {"work": "stopped", "approve": "approved", "reject": "stopped", "reset": "idle"},
-}
 
 
 @attrs.frozen
@@ -60,6 +55,10 @@ class Loop:
     name: Name
     phase: Phase = "idle"
     strikes: int = 0
+    #: Failures of the checks since the last review.
+    failures: int = 0
+    #: Rejections and failures since the last approval or reset.
+    setbacks: int = attrs.field(default=0, eq=False)
 
     @property
     def rounds(self) -> int:
@@ -73,9 +72,16 @@ class Loop:
 
     def after(self, signal: Signal) -> "Loop":
         """Take one step."""
-        strikes = {"work": self.strikes, "reject": self.strikes + 1}.get(signal, 0)
-        phase = "stopped" if strikes >= self.rounds else _NEXT[self.phase][signal]
-        return Loop(self.name, phase, strikes)
+        if signal in ("approve", "reset"):
+            return Loop(self.name, "approved" if signal == "approve" else "idle")
+        if signal == "work":
+            return self if self.phase == "stopped" else attrs.evolve(self, phase="working")
+        strikes, failures = self.strikes + 1, 0
+        if signal == "fail":
+            strikes, failures = self.strikes, self.failures + 1
+        stops = self.phase == "stopped" or strikes >= self.rounds or failures >= _MOST_FAILURES
+        phase: Phase = "stopped" if stops else "revising"
+        return Loop(self.name, phase, strikes, failures, self.setbacks + 1)
 
 
 def replay(name: Name, signals: Iterable[tuple[Signal, str]]) -> Loop:
@@ -90,10 +96,14 @@ def replay(name: Name, signals: Iterable[tuple[Signal, str]]) -> Loop:
     return loop
 
 
-def outcome(verdict: str | None, severities: Iterable[str], *, below_floor: bool) -> Outcome:
+def outcome(
+    verdict: str | None, severities: Iterable[str], *, below_floor: bool, moved: bool = False
+) -> Outcome:
     """Say what a review amounts to. `verdict` is `None` if the review was not completed."""
     if verdict == "revise" or any(severity in BLOCKING for severity in severities):
         return "revise"
     if verdict != "approve":
         return "unreadable"
-    return "below_floor" if below_floor else "approve"
+    if below_floor:
+        return "below_floor"
+    return "moved" if moved else "approve"

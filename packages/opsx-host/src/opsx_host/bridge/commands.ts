@@ -5,8 +5,10 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
 } from "@oh-my-pi/pi-coding-agent";
+import { runChecks } from "./checks";
 import { tell } from "./effects";
 import { agentsOf, nameOf, rowsOf } from "./facts";
+import { interruptible } from "./interrupt";
 import { notify } from "./notices";
 import { type EventOf, find } from "./protocol";
 import type { Thread } from "./thread";
@@ -53,7 +55,10 @@ async function run(
   const effects = await thread.send(command, { withFacts: true });
   if (!effects) return notify(ctx, thread.downNotice, "warning");
   const wanted = find(effects, "fetch")?.what;
-  if (!wanted) return;
+  const checked =
+    find(effects, "run_checks") &&
+    (await interruptible(ctx, (signal) => runChecks(thread, effects, signal)));
+  if (!wanted && !checked) return;
   if (wanted === "usage") await thread.refreshUsage(true);
   if (wanted === "session" && (await ctx.newSession()).cancelled) return;
   const catalogue = wanted === "catalogue" ? rowsOf(ctx.modelRegistry.getAll()) : null;

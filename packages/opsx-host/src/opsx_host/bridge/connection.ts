@@ -5,7 +5,7 @@ import { nameOf } from "./facts";
 import type { Effect, Event, EventOf, StartReason } from "./protocol";
 import type { Sidecar } from "./sidecar";
 import type { Thread } from "./thread";
-import { lastEntry, MEMORY_ENTRY, TERMS_ENTRY } from "./transcript";
+import { lastEntry, lastRequestTokens, MEMORY_ENTRY, TERMS_ENTRY } from "./transcript";
 import type { Unsent } from "./unsent";
 
 /** The session as one sidecar was told of it. */
@@ -107,6 +107,7 @@ export class Connection {
       reason: this.#reason ?? "restart",
       has_history: ctx.sessionManager.getBranch().some((entry) => entry.type === "message"),
       model: nameOf(adapter.model(ctx)),
+      tokens: lastRequestTokens(ctx),
     };
     const replies = [this.openEvent(), start].map((event) => this.exchange(sidecar, event));
     const launching = thread.isMain && start.reason === "start";

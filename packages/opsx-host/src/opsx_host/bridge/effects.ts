@@ -30,6 +30,9 @@ export async function apply(effect: Effect, thread: Thread, event: Event): Promi
   const screen = thread.root.ctx;
   switch (effect.type) {
     case "notify":
+      // In `omp -p`, stdout is for the answer: the model's, or a command's.
+      if (screen.mode === "print" && event.type !== "command")
+        return notify(screen, effect.text, "warning");
       return notify(screen, effect.text, effect.level);
     case "log":
       // Nothing waits for the log file, so it is written when omp next pauses.

@@ -2,9 +2,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage } from "@oh-my-pi/pi-ai";
+import { runChecks } from "./checks";
 import { nameOf } from "./facts";
 import { notify } from "./notices";
-import { type Event, find } from "./protocol";
+import { type Effect, type Event, find } from "./protocol";
 import type { Thread } from "./thread";
 
 /** Whether a thread's next turn may leave. */
@@ -60,9 +61,17 @@ async function admitsRetry(thread: Thread, model: string): Promise<boolean> {
 }
 
 /** Ask again, with fresh quota, for as long as the sidecar says to wait. */
-async function askUntilSettled(thread: Thread, event: () => Event, signal?: AbortSignal) {
+async function askUntilSettled(
+  thread: Thread,
+  event: () => Event,
+  signal?: AbortSignal,
+): Promise<Effect[] | undefined> {
   for (;;) {
     const effects = await ask(thread, event());
+    if (find(effects, "run_checks")) {
+      if (await runChecks(thread, effects, signal)) continue;
+      return [{ type: "halt" }];
+    }
     const wait = find(effects, "wait");
     if (!wait) return effects;
     await sleep(wait.seconds * 1000, undefined, { signal }).catch(() => {});

@@ -1,11 +1,12 @@
 // Which of omp's events the sidecar hears about, and in what shape.
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { messageOf } from "./effects";
+import { messageOf, tell } from "./effects";
 import { nameOf } from "./facts";
 import { admitsSideCall, admitsTurn } from "./gate";
 import { find } from "./protocol";
 import type { Thread } from "./thread";
+import { prepareDelegation, type TaskCall } from "./tools";
 
 /** Wraps a hook so that it runs on the session's thread and can never throw into omp. */
 export type OnThread = <E, R>(
@@ -19,6 +20,9 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     if (gateInstalled) return;
     gateInstalled = true;
     thread.watchCalls();
+    thread.adapter.beforeEachTask(thread.ctx, (input, signal) =>
+      prepareDelegation(input as TaskCall, thread, signal).catch((error) => thread.log(error)),
+    );
     const hook = (signal?: AbortSignal) => gated({ signal }, thread.ctx);
     if (!thread.adapter.beforeEachRequest(thread.ctx, hook))
       pi.on("context", (_event, ctx) => gated({}, ctx));
@@ -80,6 +84,14 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     on(async (_event, thread) => {
       const model = nameOf(thread.adapter.model(thread.ctx));
       if (!(await admitsSideCall(thread, model))) thread.adapter.cancelCompaction(thread.ctx);
+    }),
+  );
+  pi.on(
+    "session_compact",
+    on(async (_event, thread) => {
+      // Between runs, the next prompt says that messages were cut.
+      if (thread.ctx.isIdle()) return;
+      tell(pi, await thread.send({ type: "compacted" }), { deliverAs: "aside" });
     }),
   );
   pi.on(

@@ -90,7 +90,13 @@ export type Event =
       setup: HostSetup;
       version: string;
     }
-  | { type: "start"; reason: StartReason; has_history: boolean; model: string | null }
+  | {
+      type: "start";
+      reason: StartReason;
+      has_history: boolean;
+      model: string | null;
+      tokens: number;
+    }
   | { type: "launched"; skills: string[] | null }
   | { type: "prompt"; text?: string; plan_mode?: boolean; forgot?: boolean }
   | { type: "request"; model: string | null }
@@ -106,6 +112,9 @@ export type Event =
       retry_after?: number | null;
     }
   | { type: "recheck"; model: string }
+  | { type: "preparation"; tasks: Assignment[]; context: string }
+  | { type: "checks_ran"; outcome: unknown; error: string }
+  | { type: "compacted" }
   | { type: "delegation"; tasks: Assignment[]; context: string; agents: HostAgent[] }
   | { type: "tool_call"; call: string; paths: string[]; command: string }
   | {
@@ -160,7 +169,9 @@ export type Effect =
       tokens: number | null;
       metered: boolean;
       holds_errors: boolean;
+      watches_writes: boolean;
     }
+  | { type: "run_checks"; job: unknown; status: string }
   | { type: "wait"; seconds: number }
   | { type: "retry" }
   | { type: "booked"; ids: string[] }

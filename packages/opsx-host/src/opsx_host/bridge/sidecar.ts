@@ -108,7 +108,7 @@ export class Sidecar {
   }
 }
 
-async function eachLine(pipe: ReadableStream, take: (line: string) => void): Promise<void> {
+export async function eachLine(pipe: ReadableStream, take: (line: string) => void): Promise<void> {
   const decoder = new TextDecoder();
   let rest = "";
   for await (const chunk of pipe) {

@@ -10,7 +10,11 @@ export class Supervisor {
   #warned = false;
   readonly #start: () => Sidecar;
 
-  constructor(python: string, env: Record<string, string>, log: (line: string) => void) {
+  constructor(
+    python: string,
+    readonly env: Record<string, string>,
+    log: (line: string) => void,
+  ) {
     this.#start = () => new Sidecar(python, env, log);
     this.#sidecar = this.#start();
   }

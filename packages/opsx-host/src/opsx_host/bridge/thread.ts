@@ -56,7 +56,7 @@ export class Thread {
     readonly pi: ExtensionAPI,
     public ctx: ExtensionContext,
     readonly adapter: Adapter,
-    private readonly supervisor: Supervisor,
+    readonly supervisor: Supervisor,
     private readonly calls: Calls,
     readonly install: Install,
     readonly parent: Thread | undefined,

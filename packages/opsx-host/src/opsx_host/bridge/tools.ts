@@ -6,6 +6,7 @@ import type {
   ToolCallEvent,
   ToolResultEvent,
 } from "@oh-my-pi/pi-coding-agent";
+import { runChecks } from "./checks";
 import { tell } from "./effects";
 import { agentsOf } from "./facts";
 import type { OnThread } from "./hooks";
@@ -19,7 +20,7 @@ interface Task {
   task?: string;
 }
 
-interface TaskCall extends Task {
+export interface TaskCall extends Task {
   tasks?: Task[];
   context?: string;
 }
@@ -86,20 +87,37 @@ async function beforeCall(event: ToolCallEvent, thread: Thread): Promise<Effect[
   if (tool === "bash") script = `${input.command || ""}`;
   if (tool === "eval") script = `${input.code || ""}`;
   const command = MENTIONS_OPSX.test(script) ? script : "";
+  const watched = thread.allowance?.watches_writes;
   const paths = thread.adapter
     .writtenPaths(thread.ctx, tool, input)
-    .filter((path) => !thread.isMain || MENTIONS_OPSX.test(path));
-  if (!command && !paths.length) return undefined;
+    .filter((path) => watched || !thread.isMain || MENTIONS_OPSX.test(path));
+  if (!command && !paths.length && !(watched && script)) return undefined;
   thread.announced.add(call);
   return thread.send({ type: "tool_call", call, paths, command });
 }
 
-async function beforeDelegation(input: TaskCall, thread: Thread): Promise<Effect[] | undefined> {
-  const { install, adapter, ctx } = thread;
-  const tasks = (input.tasks ?? [input]).map((task) => ({
+function assignments(input: TaskCall) {
+  return (input.tasks ?? [input]).map((task) => ({
     agent: task.agent ?? input.agent ?? "",
     text: task.task ?? "",
   }));
+}
+
+/** Run the checks that a `task` call waits for. A `tool_call` hook would have only 30 seconds. */
+export async function prepareDelegation(input: TaskCall, thread: Thread, signal?: AbortSignal) {
+  const event: Event = {
+    type: "preparation",
+    tasks: assignments(input),
+    context: input.context ?? "",
+  };
+  // Each task waits for one run at most.
+  for (const _task of event.tasks)
+    if (!(await runChecks(thread, await thread.send(event), signal))) return;
+}
+
+async function beforeDelegation(input: TaskCall, thread: Thread): Promise<Effect[] | undefined> {
+  const { install, adapter, ctx } = thread;
+  const tasks = assignments(input);
   const ours = tasks.filter((task) => install.agents.includes(task.agent));
   await thread.refreshUsage();
   const agents = ours.length < tasks.length ? await agentsOf(adapter, ctx) : null;

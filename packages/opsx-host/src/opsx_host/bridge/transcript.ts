@@ -12,6 +12,16 @@ export function lastEntry(ctx: ExtensionContext, type: string): unknown {
   return last?.type === "custom" ? last.data : null;
 }
 
+/** The size of the conversation, as the provider last counted it. */
+export function lastRequestTokens(ctx: ExtensionContext): number {
+  for (const entry of ctx.sessionManager.getBranch().toReversed()) {
+    if (entry.type !== "message" || entry.message.role !== "assistant") continue;
+    const { input, cacheRead, cacheWrite } = entry.message.usage;
+    if (input + cacheRead + cacheWrite > 0) return input + cacheRead + cacheWrite;
+  }
+  return 0;
+}
+
 export class Transcript {
   #memory: unknown = null;
   #cut: string | null | undefined;

@@ -99,9 +99,11 @@ def run_until(stop: threading.Event, command: Command, cwd: Path) -> Result:
 
 
 def _start(command: Command, cwd: Path) -> subprocess.Popen[bytes]:
+    # Of several lines, each must succeed, and not only the last.
+    script = f"set -e\n{command.run}" if "\n" in command.run.strip() else command.run
     try:
         return subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHED, "sh", command.run],
+            ["/bin/sh", "-c", _WATCHED, "sh", script],
             cwd=cwd,
             env=_environment(cwd),
             stdin=subprocess.PIPE,

@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from opsx_catalog import UsageReport, read_usage
+from opsx_host.checks import Job, Outcome, run_job
 from opsx_host.cli._sources import ask_omp
 from opsx_host.ledger import WorkItem, open_ledger, project_id
 from opsx_host.omp import OmpError
@@ -18,6 +19,7 @@ from opsx_host.paths import Paths
 from opsx_host.picking import Settings
 from opsx_host.workflow import Workspace
 from opsx_render import Notice, Voice
+from opsx_render.secrets import mask
 
 
 class Console:
@@ -49,7 +51,10 @@ class Console:
         context = click.get_current_context()
         context.call_on_close(store.close)
         context.call_on_close(lambda: self.warn(store.unreadable.values()))
-        return Workspace(store, project_id(cwd), cwd, self.settings.config, self.voice, self.clock)
+        loaded, id = self.settings.loaded, project_id(cwd)
+        return Workspace(
+            store, id, cwd, loaded.config, self.voice, self.clock, loaded.checks_unreadable
+        )
 
     def usage_reports(self, problems: list[Notice | str]) -> Sequence[UsageReport]:
         """Ask omp for its usage reports. If it cannot say, add why to `problems`."""
@@ -58,6 +63,20 @@ class Console:
         except OmpError as error:
             problems.append(error.problem)
             return ()
+
+    @property
+    def has_ledger(self) -> bool:
+        """Whether a ledger was there before this command."""
+        return self.paths.ledger.exists() or bool(os.environ.get("OPSX_LEDGER_URL"))
+
+    def run_checks(self, job: Job, name: str) -> Outcome | None:
+        """Run a change's checks, naming each on stderr."""
+        return run_job(
+            job,
+            lambda run: self.echo(
+                self.voice.say("verify.running", item=name, run=mask(run)), err=True
+            ),
+        )
 
     def echo(self, text: str, *, err: bool = False) -> None:
         """Print a text."""

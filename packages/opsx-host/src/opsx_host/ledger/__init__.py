@@ -7,11 +7,17 @@ from opsx_host.ledger._sqlite import has_long_log
 from opsx_host.ledger._store import without_collection
 from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import (
+    Accepted,
     AttentionKind,
     BalanceReading,
+    Based,
     Cap,
+    Checked,
+    CheckResult,
+    ChecksFailed,
     Collected,
     Cost,
+    Covered,
     Dispatch,
     Drafted,
     Event,
@@ -23,10 +29,12 @@ from opsx_host.ledger.records import (
     Report,
     Resolved,
     Routed,
+    Section,
     Submitted,
     Unreported,
     Verdict,
     WindowReading,
+    Worked,
     WorkItem,
 )
 
@@ -34,13 +42,19 @@ from opsx_host.ledger.records import (
 Store = Ledger | BufferedStore
 
 __all__ = [
+    "Accepted",
     "AttentionKind",
     "Balance",
     "BalanceReading",
+    "Based",
     "BufferedStore",
     "Cap",
+    "CheckResult",
+    "Checked",
+    "ChecksFailed",
     "Collected",
     "Cost",
+    "Covered",
     "Dimension",
     "Dispatch",
     "Drafted",
@@ -56,6 +70,7 @@ __all__ = [
     "Resolved",
     "Routed",
     "Scope",
+    "Section",
     "Store",
     "Submitted",
     "Totals",
@@ -63,6 +78,7 @@ __all__ = [
     "Verdict",
     "WindowReading",
     "WorkItem",
+    "Worked",
     "add",
     "has_long_log",
     "open_ledger",

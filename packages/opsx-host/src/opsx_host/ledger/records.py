@@ -145,6 +145,10 @@ class Dispatch(Event):
     tier: str
     effort: str | None = None
     strikes: int = 0
+    round: str = ""
+    #: The working tree, and the change's documents, as the agent found them.
+    tree: str = ""
+    documents: str = ""
 
 
 @_stored_as("routed")
@@ -173,10 +177,90 @@ class Verdict(Event):
 
     loop: Literal["proposal", "code"]
     round: str
-    outcome: Literal["approve", "revise", "unreadable", "below_floor"]
+    outcome: Literal["approve", "revise", "unreadable", "below_floor", "moved"]
     model: str = ""
     summary: str = ""
     findings: tuple[Finding, ...] = ()
+    #: Whether other reviewers of the round were still to report.
+    partial: bool = False
+    #: The working tree, and the change's documents, that were reviewed.
+    tree: str = ""
+    documents: str = ""
+
+
+@_stored_as("section")
+@attrs.frozen(kw_only=True)
+class Section(Event):
+    """A reviewer handed in findings ahead of its verdict."""
+
+    findings: tuple[Finding, ...]
+
+
+@_stored_as("covered")
+@attrs.frozen(kw_only=True)
+class Covered(Event):
+    """The verdict with this id holds for these files: each a path, and git's hash or `None`."""
+
+    verdict: str
+    files: tuple[tuple[str, str | None], ...]
+
+
+@_stored_as("accepted")
+@attrs.frozen(kw_only=True)
+class Accepted(Event):
+    """The user let a change with this content be archived."""
+
+    documents: str
+    files: tuple[tuple[str, str | None], ...]
+
+
+@_stored_as("based")
+@attrs.frozen(kw_only=True)
+class Based(Event):
+    """The change's first coder found this tree. `checkout` names a folder on one machine."""
+
+    checkout: str
+    tree: str
+
+
+@_stored_as("worked")
+@attrs.frozen(kw_only=True)
+class Worked(Event):
+    """A coder wrote these files for the change."""
+
+    checkout: str
+    paths: tuple[str, ...]
+
+
+@attrs.frozen
+class CheckResult:
+    """How one check ended. Only a failure has output."""
+
+    run: str
+    status: Literal["passed", "failed", "timed_out"]
+    seconds: float = 0
+    output: str = ""
+
+
+@_stored_as("checked")
+@attrs.frozen(kw_only=True)
+class Checked(Event):
+    """The checks ran on the content that `key` names, and wrote the files in `produced`."""
+
+    checkout: str
+    key: str
+    round: str
+    results: tuple[CheckResult, ...]
+    baseline: bool = False
+    produced: tuple[str, ...] = ()
+
+
+@_stored_as("checks_failed")
+@attrs.frozen(kw_only=True)
+class ChecksFailed(Event):
+    """Failing checks rejected the work, in the place of a review."""
+
+    results: tuple[CheckResult, ...]
 
 
 @_stored_as("report")
@@ -187,6 +271,8 @@ class Report(Event):
     status: Literal["done", "blocked"]
     summary: str = ""
     estimate: Money | None = None
+    #: What it says that it ran.
+    verification: str = ""
 
 
 @_stored_as("cap")
@@ -206,6 +292,8 @@ class Opened(Event):
     kind: AttentionKind
     message: str
     about: str = ""
+    #: The machine on which its change existed then, if it did.
+    existed_on: str = ""
 
 
 @_stored_as("resolved")

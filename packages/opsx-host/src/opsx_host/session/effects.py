@@ -1,10 +1,11 @@
 """What the sidecar asks of the bridge. `wire/_tags.py` gives each effect's `type`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Literal
 
 import attrs
 
+from opsx_host.checks import Job
 from opsx_host.session.events import Memory
 from opsx_host.workflow import Terms
 
@@ -78,6 +79,16 @@ class Allow:
     metered: bool
     #: Whether to ask, with a `Recheck`, before omp gets an error.
     holds_errors: bool = False
+    #: Whether to announce every call that could write, because its change is approved.
+    watches_writes: bool = False
+
+
+@attrs.frozen
+class RunChecks:
+    """Run the checks, send `ChecksRan`, and ask again. `status` has `{}` for the command."""
+
+    job: Job
+    status: str
 
 
 @attrs.frozen
@@ -183,6 +194,7 @@ Effect = (
     | Tell
     | Halt
     | Allow
+    | RunChecks
     | Wait
     | Retry
     | Booked
@@ -197,4 +209,3 @@ Effect = (
     | Fetch
     | Offer
 )
-Effects = Iterator[Effect]

@@ -7,6 +7,7 @@ from typing import Literal
 import attrs
 
 from opsx_catalog import HostModel, UsageReport
+from opsx_host.checks import Outcome
 from opsx_host.openspec import Zone
 from opsx_host.picking import UNCONSTRAINED, HostAgent
 from opsx_host.workflow import Terms
@@ -88,6 +89,8 @@ class Start:
     reason: Literal["start", "new", "resume", "fork", "restart"] = "start"
     has_history: bool = False
     model: str | None = None
+    #: The size of the conversation so far.
+    tokens: int = 0
 
 
 @attrs.frozen
@@ -177,6 +180,27 @@ class Delegation:
     context: str = ""
     #: The agents that omp knows, if a task is for one that is not ours.
     agents: tuple[HostAgent, ...] = ()
+
+
+@attrs.frozen
+class Preparation:
+    """A `task` call will be next. omp waits for this without a time limit."""
+
+    tasks: tuple[Assignment, ...]
+    context: str = ""
+
+
+@attrs.frozen
+class ChecksRan:
+    """The checks of a `RunChecks` have ended, or could not run."""
+
+    outcome: Outcome | None
+    error: str = ""
+
+
+@attrs.frozen
+class Compacted:
+    """omp has summarised the session's earlier messages."""
 
 
 @attrs.frozen
@@ -301,6 +325,9 @@ Event = (
     | Prefixes
     | Response
     | Recheck
+    | Preparation
+    | ChecksRan
+    | Compacted
     | Delegation
     | ToolCall
     | ToolResult

@@ -7,9 +7,10 @@ import click
 
 from opsx_catalog import UsageReport
 from opsx_host import cli, install, workflow
+from opsx_host.checks import Job, Outcome
 from opsx_host.errors import UsageError
 from opsx_host.ledger import Dimension
-from opsx_host.session.effects import Fetch, Notify, Tell
+from opsx_host.session.effects import Fetch, Notify, RunChecks, Tell
 from opsx_host.session.events import Command
 from opsx_host.session.handlers import status_line
 from opsx_host.session.handlers.active_change import activate
@@ -17,7 +18,7 @@ from opsx_host.session.state import AgentThread
 from opsx_render import Notice, checkup_text
 from opsx_render.prompts import prompt, tagged
 
-_SHARED = ("status", "cost", "quota", "budget", "attention")
+_SHARED = ("status", "cost", "quota", "budget", "attention", "check", "accept", "summary")
 
 
 class _SessionConsole(cli.Console):
@@ -32,6 +33,13 @@ class _SessionConsole(cli.Console):
 
     def echo(self, text: str, *, err: bool = False) -> None:
         self.lines.append(text)
+
+    def run_checks(self, job: Job, name: str) -> Outcome | None:
+        if self.command.fetched:
+            return self.thread.checks_outcome
+        status = self.voice.say("verify.running", item=name, run="{}")
+        self.thread.main.emit(RunChecks(job, status))
+        return None
 
     def tell_model(self, text: str) -> None:
         self.thread.news[text] = text
@@ -102,6 +110,8 @@ def run(thread: AgentThread, command: Command) -> None:
             _opsx.invoke(call)
     except click.UsageError:
         raise UsageError("workflow.usage") from None
+    except click.exceptions.Exit:
+        pass
     if console.lines:
         thread.main.emit(Notify("\n".join(console.lines)))
     status_line.redraw(thread)
@@ -115,7 +125,7 @@ def complete(thread: AgentThread, before: list[str], word: str) -> list[str]:
             return sorted(_opsx.commands)
         case ["use"]:
             return [*workspace.names(), "none"]
-        case ["resume"] | [*_, "--change"]:
+        case ["resume" | "check" | "accept" | "summary"] | [*_, "--change"]:
             return workspace.names()
         case [*_, "--by"]:
             return list(get_args(Dimension))

@@ -1,6 +1,7 @@
 """Events from JSON, and effects to JSON."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable, Mapping
@@ -99,4 +100,4 @@ def encode(id: int, effects: Iterable[Effect]) -> bytes:
 
 
 def _line(data: object) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(data, separators=(",", ":"), default=os.fspath).encode() + b"\n"

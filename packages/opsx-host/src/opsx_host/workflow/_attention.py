@@ -34,7 +34,16 @@ def raise_attention(
     identity = repr((item.project, item.name, kind, about, len(earlier)))
     id = hashlib.sha256(identity.encode()).hexdigest()[:12]
     message = workspace.voice.tell(word(id))
-    opened = Opened(id=id, at=workspace.clock(), item=item, kind=kind, about=about, message=message)
+    existed_on = workspace.machine if workspace.change_of(item) else ""
+    opened = Opened(
+        existed_on=existed_on,
+        id=id,
+        at=workspace.clock(),
+        item=item,
+        kind=kind,
+        about=about,
+        message=message,
+    )
     workspace.store.append([opened])
     return opened
 
@@ -50,11 +59,19 @@ def settle(
 
 def open_items(workspace: Workspace) -> list[Opened]:
     """Return the open items of the sessions, and of the changes in this `openspec/` folder."""
-    return [
-        opened
-        for opened in workspace.store.attention(workspace.scope())
-        if workspace.is_here(opened.item)
-    ]
+    items = workspace.store.attention(workspace.scope())
+    return [it for it in items if workspace.is_here(it.item) and not _is_gone(workspace, it)]
+
+
+def _is_gone(workspace: Workspace, opened: Opened) -> bool:
+    """Say whether an item's change was archived or deleted.
+
+    This is not recorded, since a change that is only on another branch must come back stopped.
+    """
+    name = opened.item.change
+    if not name or not workspace.project or workspace.change_of(opened.item):
+        return False
+    return workspace.item(name) != opened.item or opened.existed_on == workspace.machine
 
 
 def attention_items(workspace: Workspace) -> list[AttentionRow]:

@@ -3,9 +3,11 @@
 import re
 from pathlib import Path
 
-from opsx_host.errors import UserError
-from opsx_host.openspec import Project
+from opsx_host.workflow._checkout import Checkout
 from opsx_host.workflow._user_only import check_step
+from opsx_host.workflow._verification import is_accepted, verification
+from opsx_host.workflow._workspace import Workspace
+from opsx_render import Voice
 from opsx_render.prompts import prompt
 
 _ARCHIVING = re.compile(r"""\bopenspec(?:[@.]\S{1,40})?["']?\s+(?:-\S+\s+){0,8}archive\b(.*)""")
@@ -13,26 +15,28 @@ _MOVING = re.compile(r"\bmv\s(.*)")
 _WORD = re.compile(r"""[^\s"'()`]+""")
 
 
-def check_command(project: Project | None, command: str) -> str | None:
+def check_command(workspace: Workspace, command: str) -> str | None:
     """Give the reason to refuse a shell command: it is the user's, or archives too early."""
     steps = re.split(r"[\n;&|]", re.sub(r"\\\r?\n", " ", command))
     if reason := next(filter(None, map(check_step, steps)), None):
         return reason
-    if not project or "archive" not in command:
+    if "archive" not in command:
         return None
-    names = project.names()
+    checkout, names = Checkout(workspace), workspace.names()
     for step in steps:
         named = _archived(step)
         for name in names:
-            if named is not None and name not in named:
-                continue
-            try:
-                left = project.change(name).progress().open
-            except UserError as error:
-                return prompt("guard_uncounted", name=name, reason=error)
-            if left:
-                return prompt("guard_archive" if named else "guard_unnamed", name=name, open=left)
+            if (named is None or name in named) and (why := _archive_obstacles(checkout, name)):
+                return prompt("guard_archive" if named else "guard_unnamed", name=name, why=why)
     return None
+
+
+def _archive_obstacles(checkout: Checkout, name: str) -> str:
+    """Agents may archive a change that is verified, or that the user has accepted."""
+    change, item = checkout.workspace.require_change(name), checkout.workspace.item(name)
+    if is_accepted(checkout, change, item):
+        return ""
+    return " ".join(map(Voice().tell, verification(checkout, change, item).obstacles))
 
 
 def _archived(step: str) -> set[str] | None:

@@ -95,12 +95,16 @@ def _check_write(project: Project | None, agent: str, path: Path) -> str | _Copy
         if not change.exists:
             return prompt("guard_ghost", name=change.name)
         return _Copy(change, target, change.scratchpad.read().encode())
+    if change and target == real(change.receipt_path):
+        return prompt("guard_receipt")
     folders = {real(home), real(home / "changes"), real(home / "specs")}
     inside = not folders.isdisjoint((target, *target.parents))
     if agent == "planner":
         return None if inside else prompt("guard_planner")
     if change and change.is_task_file(target):
         return _Copy(change, target, target.read_bytes())
+    if change and change.exists and not (change.is_artifact(target) or change.is_artifact(path)):
+        return None
     # A document may be a link to a file elsewhere.
     linked = not folders.isdisjoint(map(real, Path(os.path.normpath(path)).parents))
     return prompt("guard_coder") if inside or linked else None

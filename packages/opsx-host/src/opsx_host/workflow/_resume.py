@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from opsx_host.errors import UserError
 from opsx_host.ledger import Dispatch, Finding, Report, Verdict
 from opsx_host.openspec import Change, Note, live_entries, stored_text
-from opsx_host.workflow._reports import is_closure
+from opsx_host.workflow._checkout import Checkout
+from opsx_host.workflow._review_card import failure_text
 from opsx_host.workflow._rounds import open_findings
 from opsx_host.workflow._status import change_status
+from opsx_host.workflow._verdicts import is_closure
+from opsx_host.workflow._verification import current_loops
 from opsx_host.workflow._workspace import Workspace
 from opsx_render import resume
-from opsx_render.prompts import finding_line
+from opsx_render.prompts import finding_line, prompt
 from opsx_routing import CRITICS, loops
 
 
@@ -23,6 +26,18 @@ def handover_text(workspace: Workspace, change: Change) -> str:
     return resume.handover(readable, findings, _tasks(change), path)
 
 
+def progress_text(workspace: Workspace, change: Change) -> str:
+    """Word where the loops stand, with the handover: all that a compaction must not lose."""
+    item = workspace.item(change.name)
+    lines = [
+        prompt("loop_state", loop=name, phase=loop.phase, round=loop.round, rounds=loop.rounds)
+        for name, loop in current_loops(Checkout(workspace), item).items()
+        if loop.phase != "idle"
+    ]
+    parts = ["\n".join(lines), handover_text(workspace, change), failure_text(workspace, item)]
+    return "\n\n".join(filter(None, parts))
+
+
 def resume_text(workspace: Workspace, change: Change) -> str:
     """Word the handover, and the trail that led there."""
     scope = workspace.scope(workspace.item(change.name))
@@ -33,7 +48,7 @@ def resume_text(workspace: Workspace, change: Change) -> str:
         if isinstance(e, Report | Verdict)
     ]
     trail = resume.trail(
-        change_status(workspace, workspace.item(change.name)),
+        change_status(Checkout(workspace), workspace.item(change.name)),
         [event.agent for event in events if isinstance(event, Dispatch)],
         steps,
         [opened.message for opened in workspace.store.attention(scope)],

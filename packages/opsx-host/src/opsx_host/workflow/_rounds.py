@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from opsx_host.ledger import Dispatch, Event, Finding, Moved, Opened, Resolved, Verdict, WorkItem
+from opsx_host.ledger import (
+    ChecksFailed,
+    Dispatch,
+    Event,
+    Finding,
+    Moved,
+    Opened,
+    Resolved,
+    Verdict,
+    WorkItem,
+)
 from opsx_host.workflow._attention import raise_attention
 from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
@@ -25,15 +35,15 @@ def without_moved(events: Sequence[Event]) -> list[Event]:
 def loops_of(workspace: Workspace, item: WorkItem) -> dict[loops.Name, Loop]:
     """Return both loops of a work item."""
     events = workspace.store.history(
-        workspace.scope(item), Dispatch, Verdict, Opened, Resolved, Moved
+        workspace.scope(item), Dispatch, Verdict, ChecksFailed, Opened, Resolved, Moved
     )
     events = without_moved(events)
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 
 def rejections(workspace: Workspace, item: WorkItem, agent: str) -> int:
-    """Count the rejections in a row in an agent's loop."""
-    return loops_of(workspace, item)[loops.LOOP_OF[agent]].strikes
+    """Count the rejections in a row in an agent's loop, those by the checks included."""
+    return loops_of(workspace, item)[loops.LOOP_OF[agent]].setbacks
 
 
 def stop_of(workspace: Workspace, item: WorkItem, loop: Loop) -> Opened | None:
@@ -41,23 +51,23 @@ def stop_of(workspace: Workspace, item: WorkItem, loop: Loop) -> Opened | None:
     if loop.phase != "stopped":
         return None
     critic = loops.CRITIC[loop.name]
+    key = "verify.loop_stopped" if loop.failures else "workflow.loop_stopped"
     return raise_attention(
         workspace,
         item,
         "review",
         loop.name,
-        lambda id: Notice(
-            "workflow.loop_stopped", item=item.name, critic=critic, rounds=loop.rounds, id=id
-        ),
+        lambda id: Notice(key, item=item.name, critic=critic, rounds=loop.rounds, id=id),
     )
 
 
-def last_rejection(workspace: Workspace, item: WorkItem, name: loops.Name) -> loops.Outcome:
-    """Return the outcome of a loop's newest review that did not approve."""
-    verdicts = reversed(workspace.store.history(workspace.scope(item), Verdict))
-    return next(
-        (v.outcome for v in verdicts if v.loop == name and v.outcome != "approve"), "revise"
-    )
+def last_rejection(workspace: Workspace, item: WorkItem, name: loops.Name) -> loops.Outcome | None:
+    """Return why a loop's newest round did not approve, if one of its reviews did not."""
+    verdicts = [
+        v for v in workspace.store.history(workspace.scope(item), Verdict) if v.loop == name
+    ]
+    outcomes = [v.outcome for v in reversed(verdicts) if v.round == verdicts[-1].round]
+    return next((outcome for outcome in outcomes if outcome != "approve"), None)
 
 
 def verdicts_since(workspace: Workspace, item: WorkItem, thread: str, agent: str) -> list[Verdict]:
@@ -73,7 +83,7 @@ def open_findings(events: Sequence[Event], name: loops.Name) -> list[Finding]:
     rejected = {verdict.round for verdict in verdicts if verdict.outcome != "approve"}
     findings: dict[Finding, None] = {}
     for verdict in verdicts:
-        if verdict.round not in rejected:
+        if verdict.round not in rejected and not verdict.partial:
             findings.clear()
         findings |= {f: None for f in verdict.findings if f.severity in loops.BLOCKING}
     return list(findings)
@@ -86,6 +96,10 @@ def _signals(name: loops.Name, events: Sequence[Event]) -> list[tuple[loops.Sign
         match event:
             case Dispatch(agent=agent) if agent == loops.AUTHOR[name]:
                 signals.append(("work", ""))
+            case ChecksFailed() if name == "code":
+                signals.append(("fail", ""))
+            case Verdict(outcome="approve", partial=True):
+                pass
             case Verdict(loop=loop) if loop == name:
                 signals.append(("approve" if event.outcome == "approve" else "reject", event.round))
             case Opened(kind="review", about=about) if about == name:

@@ -1,16 +1,23 @@
 """One subagent's work on a card, from its dispatch to its report."""
 
-from collections.abc import Collection
+import uuid
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 import attrs
 
-from opsx_host.ledger import Dispatch, WorkItem
+from opsx_host.files import real
+from opsx_host.ledger import Covered, Dispatch, Section, Verdict, WorkItem
 from opsx_host.workflow._attention import settle
-from opsx_host.workflow._reports import record_report, record_review
+from opsx_host.workflow._checkout import Checkout
+from opsx_host.workflow._checks import begin_work
+from opsx_host.workflow._receipt import update_receipt
 from opsx_host.workflow._rounds import last_rejection, loops_of, rejections, stop_of, verdicts_since
 from opsx_host.workflow._terms import Terms
+from opsx_host.workflow._verdicts import read_findings, record_report, record_review
+from opsx_host.workflow._verification import some_of, verification
 from opsx_host.workflow._workspace import Workspace
-from opsx_render import Notice
+from opsx_render import Notice, Voice
 from opsx_render.prompts import prompt
 from opsx_routing import AGENTS, CRITICS, Agent, Effort, Tier, is_below, loops, work_kind
 
@@ -26,6 +33,15 @@ class Ending:
     news: str = ""
 
 
+@attrs.frozen
+class Writer:
+    """The model that wrote a report, its tier, and the critic's floor at that moment."""
+
+    model: str
+    tier: Tier | None
+    floor: Tier | None
+
+
 @attrs.define
 class AgentRun:
     """The state of a subagent's work that the workflow's rules depend on."""
@@ -38,7 +54,11 @@ class AgentRun:
     floor: Tier | None = None
     #: Whether it has handed in a whole report.
     reported: bool = False
+    #: For a reviewer: whether the author was at work on the same change meanwhile.
+    beside_author: bool = False
+    _attempt: str = ""
     _sections: dict[str, object] = attrs.field(factory=dict)
+    _written: set[Path] = attrs.field(factory=set)
 
     @property
     def item(self) -> WorkItem:
@@ -51,78 +71,170 @@ class AgentRun:
         ours = our_agent(self.agent)
         return work_kind(ours, self.terms.kind) if ours else ""
 
+    @property
+    def attempt(self) -> str:
+        """Names its dispatch, or after a report the next time that it is woken."""
+        return self._attempt or self.terms.round
+
     def begin(self, model: str, tier: Tier, effort: Effort | None) -> None:
         """Book the dispatch, which answers whatever had blocked that agent."""
-        workspace = self.workspace
+        workspace, item, checkout = self.workspace, self.item, Checkout(self.workspace)
+        change, on_code = workspace.change_of(item), loops.LOOP_OF[self.agent] == "code"
+        if self.agent == "coder":
+            begin_work(checkout, item)
         dispatch = Dispatch(
             id=f"dispatch:{self.thread}",
             at=workspace.clock(),
-            item=self.item,
+            item=item,
             thread=self.thread,
             agent=self.agent,
             kind=self.kind,
             model=model,
             tier=tier,
             effort=effort,
-            strikes=rejections(workspace, self.item, self.agent),
+            strikes=rejections(workspace, item, self.agent),
+            round=self.terms.round,
+            tree=checkout.tree if change and on_code else "",
+            documents=change.digest() if change else "",
         )
         if workspace.store.append([dispatch]):
-            settle(workspace, self.item, "blocked", lambda about: about.split()[0] == self.agent)
+            settle(workspace, item, "blocked", lambda about: about.split()[0] == self.agent)
+        if self.agent == "coder":
+            update_receipt(checkout, item)
 
     def rejoin(self) -> None:
-        """Learn from the ledger whether a reviewer that has begun has reported, and its round."""
-        verdicts = verdicts_since(self.workspace, self.item, self.thread, self.agent)
+        """Learn from the ledger what a reviewer that has begun has handed in, and its round."""
+        workspace = self.workspace
+        verdicts = verdicts_since(workspace, self.item, self.thread, self.agent)
         self.reported = any(verdict.thread == self.thread for verdict in verdicts)
-        if verdicts:
+        if verdicts and not self.terms.round:
             self.terms = attrs.evolve(self.terms, round=verdicts[0].round)
+        findings: list[object] = []
+        for event in workspace.store.history(workspace.scope(self.item), Section, Verdict):
+            if event.thread == self.thread and isinstance(event, Section):
+                findings += map(attrs.asdict, event.findings)
+            elif event.thread == self.thread:
+                findings.clear()
+        self._sections["findings"] = findings
+
+    def note_writes(self, paths: Iterable[Path]) -> None:
+        """Record the files that a coder is about to write, so that other changes leave them out."""
+        new = {real(path) for path in paths if "\0" not in str(path)} - self._written
+        checkout = Checkout(self.workspace)
+        if self.agent == "coder" and new and checkout.repository:
+            self._written |= new
+            top = checkout.repository.top
+            inside = [path.relative_to(top).as_posix() for path in new if top in path.parents]
+            checkout.note_work(self.item, self.thread, inside)
 
     def add_sections(self, names: Collection[str], data: object) -> None:
-        """Keep part of a report that is handed in piece by piece."""
+        """Keep part of a report that is handed in piece by piece. Findings go to the ledger."""
         for name in names:
-            earlier = self._sections.get(name)
-            if name not in _LISTS:
-                self._sections[name] = data
-            elif isinstance(earlier, list):
-                earlier += _as_list(data)
-            else:
-                self._sections[name] = _as_list(data)
+            more = _as_list(self._sections.get(name)) + _as_list(data)
+            self._sections[name] = more if name in _LISTS else data
+        if "findings" in names and self.agent in CRITICS:
+            at, findings = self.workspace.clock(), read_findings(data)
+            section = Section(at=at, item=self.item, thread=self.thread, findings=findings)
+            self.workspace.store.append([section])
 
-    def end(
-        self, report: object, key: str, model: str, tier: Tier | None, floor: Tier | None
-    ) -> Ending:
-        """Book the report, once for each `key`. `model` wrote it, and `floor` is the floor now."""
+    def end(self, report: object, key: str, writer: Writer, *, awaits_others: bool) -> Ending:
+        """Book the report, once for each `key`.
+
+        `awaits_others` says that its round has reviewers that have yet to begin.
+        """
         workspace, item, agent = self.workspace, self.item, self.agent
-        id = f"report:{self.thread}:{key}"
-        fields = self._sections | (report if isinstance(report, dict) else {})
+        id, whole = f"report:{self.thread}:{key}", report if isinstance(report, dict) else {}
+        findings = _as_list(self._sections.get("findings")) + _as_list(whole.get("findings"))
+        fields = self._sections | whole | {"findings": findings}
         # A reviewer that is woken for another look opens a round of its own.
         round = id if self.reported else self.terms.round
-        self._sections, self.reported = {}, True
+        self._sections, self.reported, self._attempt = {}, True, uuid.uuid4().hex
+        checkout = Checkout(workspace)
         if agent not in CRITICS:
-            return Ending(*record_report(workspace, item, fields, id, self.thread, agent))
+            ending = Ending(*record_report(workspace, item, fields, id, self.thread, agent))
+            if agent == "coder" and (dispatch := self._dispatch()):
+                checkout.note_work(item, self.thread, checkout.differences(item, dispatch.tree))
+            return ending
+        return self._end_review(checkout, fields, id, round, writer, awaits_others=awaits_others)
+
+    def _end_review(
+        self,
+        checkout: Checkout,
+        report: object,
+        id: str,
+        round: str,
+        writer: Writer,
+        *,
+        awaits_others: bool,
+    ) -> Ending:
+        workspace, item, change = self.workspace, self.item, self.workspace.change_of(self.item)
         # A lasting refusal, or the user, may have lowered the floor since the dispatch.
-        floors = [each for each in (self.floor, floor) if each]
-        too_weak = bool(floors) and all(not tier or is_below(tier, each) for each in floors)
+        floors = [floor for floor in (self.floor, writer.floor) if floor]
+        too_weak = all(not writer.tier or is_below(writer.tier, floor) for floor in floors)
+        on_code, moved = self.agent == "code-reviewer", self._moved(checkout)
+        if change and on_code and not moved:
+            # Written first, so that no approval is ever on record without its content.
+            files = tuple(checkout.own_files(change, item).items())
+            at = workspace.clock()
+            workspace.store.append(
+                [Covered(id=f"covered:{id}", at=at, item=item, verdict=id, files=files)]
+            )
         warnings = record_review(
             workspace,
             item,
-            fields,
+            report,
             id=id,
             thread=self.thread,
-            agent=agent,
+            agent=self.agent,
             round=round,
-            model=model,
-            below_floor=too_weak,
+            model=writer.model,
+            below_floor=bool(floors) and too_weak,
+            moved=moved,
+            partial=awaits_others or self._awaits_verdicts(round),
+            tree=checkout.tree if change and on_code else "",
         )
-        return Ending(warnings, news=self._loop_news())
+        if on_code:
+            update_receipt(checkout, item)
+        return Ending(warnings, news=self._loop_news(checkout))
 
-    def _loop_news(self) -> str:
+    def _dispatch(self) -> Dispatch | None:
+        events = self.workspace.store.history(self.workspace.scope(self.item), Dispatch)
+        return next((event for event in events if event.thread == self.thread), None)
+
+    def _moved(self, checkout: Checkout) -> Notice | None:
+        """Say why what a reviewer saw may not be what is there now."""
+        dispatch, change = self._dispatch(), self.workspace.change_of(self.item)
+        if self.beside_author:
+            return Notice("verify.beside_author", author=loops.AUTHOR[loops.LOOP_OF[self.agent]])
+        if not (dispatch and change):
+            return None
+        if dispatch.documents and dispatch.documents != change.digest():
+            return Notice("verify.documents_changed")
+        if paths := list(checkout.differences(self.item, dispatch.tree)):
+            return Notice("verify.files_changed", paths=some_of(paths))
+        return None
+
+    def _awaits_verdicts(self, round: str) -> bool:
+        events = self.workspace.store.history(self.workspace.scope(self.item), Dispatch, Verdict)
+        same = [event for event in events if event.agent == self.agent]
+        begun = {e.thread for e in same if isinstance(e, Dispatch) and e.round == round}
+        ended = {e.thread for e in same if isinstance(e, Verdict)}
+        return bool(begun - ended - {self.thread})
+
+    def _loop_news(self, checkout: Checkout) -> str:
         workspace, item, name = self.workspace, self.item, loops.LOOP_OF[self.agent]
-        loop = loops_of(workspace, item)[name]
+        loop, change = loops_of(workspace, item)[name], workspace.change_of(item)
         if stop := stop_of(workspace, item, loop):
             return prompt("stopped", reason=stop.message)
         if loop.phase == "approved":
-            return prompt("review_approved", critic=self.agent, item=item.name)
-        outcome = last_rejection(workspace, item, name)
+            news = prompt("review_approved", critic=self.agent, item=item.name)
+            if not (change and name == "code"):
+                return news
+            obstacles = " ".join(map(Voice().tell, verification(checkout, change, item).obstacles))
+            state = prompt("unverified", why=obstacles) if obstacles else prompt("verified")
+            return f"{news} {state}"
+        if not (outcome := last_rejection(workspace, item, name)):
+            return prompt("review_partial", critic=self.agent, item=item.name)
         return prompt(
             "review_rejected",
             critic=self.agent,
@@ -139,4 +251,6 @@ def our_agent(name: str | None) -> Agent | None:
 
 
 def _as_list(data: object) -> list[object]:
-    return list(data) if isinstance(data, list) else [data]
+    if isinstance(data, list):
+        return data
+    return [data] if data else []

@@ -1,4 +1,4 @@
-"""What only the user may do: move a cap, resolve an item, or change `opsx.yml`."""
+"""What only the user may do: move a cap, resolve an item, accept a change, or change `opsx.yml`."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from opsx_render.prompts import prompt
 
 _COMMAND = re.compile(
     r"\bopsx\W{1,6}(?:budget\b.{0,200}\b(?:set|raise)|attention\b.{0,200}\bresolve"
-    r"|ledger\W{1,6}import)\b"
+    r"|ledger\W{1,6}import|accept|init)\b"
 )
 _CONFIG = re.compile(r"\bopsx\.yml\b", re.IGNORECASE)
 # A command that only reads or prints may quote anything.

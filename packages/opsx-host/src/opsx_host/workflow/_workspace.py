@@ -24,6 +24,12 @@ class Workspace:
     config: Config
     voice: Voice
     clock: Callable[[], float]
+    #: Whether `opsx.yml` may hold checks that could not be read.
+    checks_unreadable: bool = False
+    #: For lists of files: their sizes and times, and their content then.
+    last_blobs: dict[tuple[str, ...], tuple[object, dict[str, str | None]]] = attrs.field(
+        factory=dict, init=False
+    )
     #: The work items of identities whose owner is on record, which never change.
     _owned: dict[str, WorkItem] = attrs.field(factory=dict, init=False)
     #: For each session, the changes that it has worked on and that did not exist when last seen.

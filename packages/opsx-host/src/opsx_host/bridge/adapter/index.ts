@@ -126,6 +126,20 @@ export class Adapter {
     return Boolean(this.agent(ctx)?.session?.agent.addBeforeModelCallHook?.(gate));
   }
 
+  /** Wait before each `task` call, for as long as it takes or until the user interrupts. */
+  beforeEachTask(
+    ctx: ExtensionContext,
+    prepare: (input: unknown, signal?: AbortSignal) => Promise<void>,
+  ): void {
+    const agent = this.agent(ctx)?.session?.agent;
+    if (!agent) return;
+    const omps = agent.beforeToolCall;
+    agent.beforeToolCall = async (call, signal) => {
+      if (call.tool.name === "task") await prepare(call.args, signal);
+      return omps?.(call, signal);
+    };
+  }
+
   /** A `session_before_compact` hook could do this, but omp stops compacting ahead for one. */
   cancelCompaction(ctx: ExtensionContext): void {
     this.agent(ctx)?.session?.abortCompaction();

@@ -11,8 +11,8 @@ from opsx_host import workflow
 from opsx_host.openspec import Change
 from opsx_host.picking import select_all
 from opsx_host.session.effects import Instruct, Tell
-from opsx_host.session.events import Prompt, ToolResult
-from opsx_host.session.handlers import active_change, reports, signals
+from opsx_host.session.events import Compacted, Prompt, ToolResult
+from opsx_host.session.handlers import active_change, endings, signals
 from opsx_host.session.state import AgentThread, Documents
 from opsx_render import Notice
 from opsx_render.prompts import allowance_text, changes_text, prompt, tagged
@@ -34,9 +34,24 @@ def on_prompt(thread: AgentThread, event: Prompt) -> None:
 def on_result(thread: AgentThread, event: ToolResult) -> None:
     """Take in what a tool call has changed, and tell the agent what is new."""
     active_change.follow_call(thread, event.call)
-    reports.end_silent_reviews(thread, event)
+    endings.end_silent_reviews(thread, event)
     if event.tool != "yield":
         _tell(thread, [thread.take_news(), _budget_warning(thread), _edits(thread)])
+
+
+def on_compacted(thread: AgentThread, event: Compacted) -> None:
+    """Say again where the change stands, which a summary may have lost."""
+    _tell(thread, _progress(thread))
+
+
+def _progress(thread: AgentThread) -> list[str]:
+    change = thread.workspace.change(thread.change)
+    if not change or (thread.parent and not thread.ours):
+        return []
+    return [
+        prompt("active_change", name=change.name),
+        workflow.progress_text(thread.workspace, change),
+    ]
 
 
 def _tell(thread: AgentThread, parts: Iterable[str]) -> None:
@@ -74,6 +89,13 @@ def _language(thread: AgentThread) -> str:
     return prompt("write_chinese") if thread.main.settings.language == "zh" else ""
 
 
+def _findings_by_code(thread: AgentThread, change: Change) -> str:
+    if thread.run and thread.name == "code-reviewer":
+        checkout = workflow.Checkout(thread.workspace)
+        return workflow.review_text(checkout, change, thread.item, thread.run.attempt)
+    return workflow.failure_text(thread.workspace, thread.item) if thread.name == "coder" else ""
+
+
 def _brief_subagent(thread: AgentThread) -> list[str]:
     if thread.briefed:
         return []
@@ -84,6 +106,7 @@ def _brief_subagent(thread: AgentThread) -> list[str]:
         if change:
             parts.append(prompt("active_change", name=change.name))
             parts.append(workflow.handover_text(workspace, change))
+            parts.append(_findings_by_code(thread, change))
             # The planner is the one who changes them.
             thread.documents = None if thread.ours == "planner" else _documents(thread, change)
         parts.append(_language(thread))
@@ -106,6 +129,8 @@ def _brief_main(thread: AgentThread, event: Prompt) -> list[str]:
     told = hashlib.sha256(state.encode()).hexdigest()[:16] if state else ""
     if told != memory.told or (state and event.forgot):
         parts.append(state or prompt("no_active_change"))
+    if event.forgot:
+        parts += _progress(thread)[1:]
     main.remember(instructed=instructed, told=told)
     if agent := addressed_agent(event.text):
         parts.append(prompt("delegate", agent=agent))

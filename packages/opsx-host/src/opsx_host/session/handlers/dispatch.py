@@ -10,14 +10,28 @@ from collections.abc import Collection
 from opsx_host import workflow
 from opsx_host.picking import Pick, Picker, floor_notice, seat_of, select_all
 from opsx_host.session.effects import Assign, Block, Log, Override, SetModel
-from opsx_host.session.events import Assignment, Delegation, Open, Response, Start
+from opsx_host.session.events import Assignment, Delegation, Open, Preparation, Response, Start
+from opsx_host.session.handlers import checks
 from opsx_host.session.handlers.active_change import activate
 from opsx_host.session.handlers.selection import reapply, warn_of_sources
 from opsx_host.session.state import AgentThread, PendingTask
-from opsx_host.workflow import AgentRun, Terms, our_agent
+from opsx_host.workflow import AgentRun, Checkout, Terms, our_agent
 from opsx_render import Notice, decision_line
 from opsx_render.prompts import prompt
 from opsx_routing import AGENTS, CRITICS
+
+
+def on_preparation(thread: AgentThread, event: Preparation) -> None:
+    """Have the checks run, if a task that will not be refused anyway waits for them."""
+    workspace, checkout = thread.workspace, Checkout(thread.workspace)
+    for task in event.tasks if workspace.config.checks else ():
+        terms = _terms(thread, task, event.context, None)
+        if terms.refusal or workflow.loop_refusal(workspace, task.agent, terms):
+            return
+        item = workspace.item_named(terms.item)
+        if due := workflow.due_checks(checkout, item, task.agent, terms.round):
+            checks.start(thread, due)
+            return
 
 
 def on_delegation(thread: AgentThread, event: Delegation) -> None:
@@ -123,6 +137,10 @@ def _admit(
     ):
         main.warn(reason)
         return prompt("refused", reason=reason)
+    item, checkout = main.workspace.item_named(terms.item), Checkout(main.workspace)
+    if agent == "code-reviewer" and (why := workflow.review_refusal(checkout, item, terms.round)):
+        main.warn(why)
+        return checks.rejection_text(thread, item, why)
     if agent and not pick and picker.available.candidates:
         causes = [*select_all(picker).warnings, Notice("picking.no_pick", seats=(agent,))]
         notice = floor_notice(picker, agent) or causes[0]

@@ -8,11 +8,12 @@ import uuid
 from opsx_host import workflow
 from opsx_host.session.effects import Allow, Halt, Quiet
 from opsx_host.session.events import Request, SideRequest
-from opsx_host.session.handlers import failover, plans
+from opsx_host.session.handlers import checks, failover, plans
 from opsx_host.session.state import AgentThread
-from opsx_host.workflow import Pause, Permit
+from opsx_host.workflow import Checkout, Pause, Permit
 from opsx_render import Notice
 from opsx_render.prompts import prompt
+from opsx_routing import loops
 from opsx_routing.budget import NANO, TOKEN_BOUNDS
 
 
@@ -24,6 +25,8 @@ def on_request(thread: AgentThread, event: Request) -> None:
         main.emit(Halt())
         main.warn_once(reason, about=(thread.id, reason))
         return
+    if beginning and not _passes_checks(thread):
+        return
     model = plans.settle_model(thread, event.model)
     if model is None:
         return
@@ -34,6 +37,9 @@ def on_request(thread: AgentThread, event: Request) -> None:
         _announce_pause(thread, answer)
         return
     thread.paused = False
+    if beginning or thread.watches_writes is None:
+        thread.watches_writes = workflow.is_approved(main.workspace, thread.item)
+    _note_company(thread)
     _allow(thread, answer, metered=metered)
     # omp need not wait at each tool result when no handler could have anything to say.
     if not (thread.news or thread.documents or main.config.stall_escalation.enabled):
@@ -85,11 +91,42 @@ def _run_refusal(thread: AgentThread) -> Notice | str | None:
     return workflow.loop_refusal(thread.workspace, thread.name, thread.run.terms)
 
 
+def _passes_checks(thread: AgentThread) -> bool:
+    """A code reviewer that eval started, or a message woke, has had no checks run for it."""
+    run = thread.run
+    if not (run and thread.parent and run.agent == "code-reviewer"):
+        return True
+    checkout = Checkout(thread.workspace)
+    if due := workflow.due_checks(checkout, run.item, run.agent, run.attempt):
+        checks.start(thread, due)
+        return False
+    reason = workflow.review_refusal(checkout, run.item, run.attempt)
+    if reason:
+        thread.main.emit(Halt())
+        thread.main.warn_once(reason, about=run.attempt)
+        thread.parent.news[run.agent, run.item] = checks.rejection_text(thread, run.item, reason)
+    return not reason
+
+
+def _note_company(thread: AgentThread) -> None:
+    """Mark each reviewer that is at work at the same time as the author of what it reviews."""
+    if not (thread.run and thread.ours):
+        return
+    loop = loops.LOOP_OF[thread.ours]
+    at_work = [other.run for other in thread.threads.values() if other.running or other is thread]
+    runs = [run for run in at_work if run and run.terms.item == thread.run.terms.item]
+    if any(run.agent == loops.AUTHOR[loop] and not run.reported for run in runs):
+        for run in runs:
+            run.beside_author |= run.agent == loops.CRITIC[loop]
+
+
 def _announce_pause(thread: AgentThread, pause: Pause) -> None:
     main, root, notice = thread.main, thread.root, pause.record()
     bound, item = pause.ruling.bound, pause.gate.item
     if not (thread.parent and thread.run):
         main.warn(notice)
+        if item.change:
+            main.say("workflow.resume_hint", name=item.change)
         return
     halts_root = item == root.item and (bound == "tokens" or (bound == "money" and root.metered))
     # omp asks a halted subagent again. A main session that halts next says so itself.
@@ -101,7 +138,8 @@ def _announce_pause(thread: AgentThread, pause: Pause) -> None:
 
 def _allow(thread: AgentThread, permit: Permit, *, metered: bool) -> None:
     waits = thread.main.config.when_plans_run_out == "wait"
-    thread.main.emit(Allow(thread.item.name, _usd(permit.money), permit.tokens, metered, waits))
+    usd, watches = _usd(permit.money), bool(thread.watches_writes)
+    thread.main.emit(Allow(thread.item.name, usd, permit.tokens, metered, waits, watches))
 
 
 def _usd(money: int | None) -> float | None:

@@ -3,9 +3,19 @@
 from opsx_host import install
 from opsx_host.ledger import has_long_log
 from opsx_host.session.effects import Log
-from opsx_host.session.events import End, Launched
+from opsx_host.session.events import End, Launched, Start
 from opsx_host.session.state import AgentThread
 from opsx_render import Notice
+
+_LONG_TOKENS = 50_000
+
+
+def on_start(thread: AgentThread, event: Start) -> None:
+    """A long session's cache has gone cold by now, so name the cheaper way to go on."""
+    change = thread.main.memory.change
+    reopened = not thread.parent and event.reason != "restart" and event.tokens >= _LONG_TOKENS
+    if reopened and thread.workspace.change(change):
+        thread.main.say("workflow.resume_hint", name=change)
 
 
 def on_launched(thread: AgentThread, event: Launched) -> None:

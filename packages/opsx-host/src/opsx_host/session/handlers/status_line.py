@@ -19,6 +19,6 @@ def on_idle(thread: AgentThread, event: Idle) -> None:
 def redraw(thread: AgentThread, event: object = None) -> None:
     """Draw the line from the files and the ledger. A session that has done nothing has none."""
     main = thread.main
-    status = workflow.change_status(main.workspace, thread.root.item)
+    status = workflow.change_status(workflow.Checkout(main.workspace), thread.root.item)
     busy = status.budget.change or status.budget.tokens or status.attention
     main.show(ShowStatus("opsx", status_line(main.voice, status) if busy else ""))

@@ -15,13 +15,17 @@ def on_call(thread: AgentThread, event: ToolCall) -> None:
     """Refuse a call that breaks the protocol, or note what to check once it has run."""
     main, project = thread.main, find_project(thread.cwd)
     reason = (
-        workflow.check_command(project, event.command)
+        workflow.check_command(main.workspace, event.command)
         or workflow.check_config_writes(event.paths, main.paths.agent_dir)
         or main.host.guard.before_call((thread.id, event.call), project, thread.name, event.paths)
     )
     if reason:
         main.emit(Block(reason))
         return
+    if thread.run:
+        thread.run.note_writes(event.paths)
+    if thread.watches_writes and thread.ours not in CRITICS:
+        thread.trees_before[event.call] = (thread.item, workflow.Checkout(main.workspace).tree)
     if event.command and main.workspace.change(thread.root.change):
         thread.archiving = event.call
     if thread.ours == "planner":
@@ -34,6 +38,8 @@ def on_result(thread: AgentThread, event: ToolResult) -> None:
     main = thread.main
     if reason := main.host.guard.after_call((thread.id, event.call), failed=event.failed):
         main.emit(Block(reason))
+    if before := thread.trees_before.pop(event.call, None):
+        workflow.cover_writes(main.workspace, *before)
     if main.config.output_filter and (trimmed := trim_output(event.text)):
         main.emit(Reply(trimmed, prompt("trimmed", place="{}")))
 

@@ -63,7 +63,8 @@ class MainSession:
     def workspace(self) -> Workspace:
         """The project's ledger and changes."""
         cwd, store = self.paths.cwd, self.host.store(self.paths)
-        return Workspace(store, project_id(cwd), cwd, self.config, self.voice, self.host.clock)
+        unreadable, clock = self.settings.loaded.checks_unreadable, self.host.clock
+        return Workspace(store, project_id(cwd), cwd, self.config, self.voice, clock, unreadable)
 
     @property
     def outages(self) -> OutageFile:

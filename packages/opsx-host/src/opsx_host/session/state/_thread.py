@@ -5,11 +5,12 @@ from pathlib import Path
 
 import attrs
 
+from opsx_host.checks import Outcome
 from opsx_host.ledger import WorkItem
 from opsx_host.openspec import Change
 from opsx_host.picking import Pick
 from opsx_host.session.state._main_session import MainSession
-from opsx_host.workflow import AgentRun, Gate, Terms, ThreadBudget, Workspace, our_agent
+from opsx_host.workflow import AgentRun, DueChecks, Gate, Terms, ThreadBudget, Workspace, our_agent
 from opsx_routing import Agent, StallWatch
 from opsx_routing.cache import Watch
 
@@ -72,6 +73,12 @@ class AgentThread:
     archiving: str | None = None
     #: For a planner's pending calls: the changes that existed before each, and what it names.
     creating: dict[str, tuple[list[str], str]] = attrs.field(factory=dict)
+    #: Whether its change is approved, if that is known, and the tree before each call since.
+    watches_writes: bool | None = None
+    trees_before: dict[str, tuple[WorkItem, str]] = attrs.field(factory=dict)
+    #: The checks that the bridge is running for it, and what the last run gave.
+    due_checks: DueChecks | None = None
+    checks_outcome: Outcome | None = None
     cache: Watch = attrs.field(factory=Watch)
     stall: StallWatch | None = None
     _budget: ThreadBudget | None = None

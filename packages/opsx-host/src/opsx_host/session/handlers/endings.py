@@ -3,6 +3,7 @@
 from opsx_host.session.effects import Notify
 from opsx_host.session.events import ToolResult, Yielded
 from opsx_host.session.state import AgentThread
+from opsx_host.workflow import Writer
 from opsx_routing import CRITICS
 
 
@@ -32,8 +33,13 @@ def _end(thread: AgentThread, report: object, call: str) -> None:
     if not (run and thread.ours):
         return
     rated, floor = main.models.rated.get(model), main.picker().floor(thread.ours)
+    writer = Writer(model, rated.tier if rated else None, floor)
+    waiting = thread.parent.pending_tasks if thread.parent else ()
+    mine = (run.agent, run.terms.item, run.terms.round)
+    awaits_others = any((it.agent, it.terms.item, it.terms.round) == mine for it in waiting)
+    thread.root.watches_writes = None
     with main.host.guard.writing_notes(main.workspace.change(thread.change)):
-        ending = run.end(report, thread.turn or call, model, rated.tier if rated else None, floor)
+        ending = run.end(report, thread.turn or call, writer, awaits_others=awaits_others)
     for warning in ending.warnings:
         main.warn(warning)
     if ending.remark:

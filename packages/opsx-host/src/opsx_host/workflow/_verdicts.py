@@ -42,6 +42,7 @@ def record_report(
         status="blocked" if blocked else "done",
         summary=summary,
         estimate=estimate,
+        verification=_stored(_joined(fields.get("verification")), _LONGEST_SUMMARY),
     )
     workspace.store.append([event])
     warnings: list[Notice | str] = [_blocked(workspace, item, agent, summary)] if blocked else []
@@ -62,17 +63,21 @@ def record_review(
     round: str,
     model: str,
     below_floor: bool = False,
+    moved: Notice | None = None,
+    partial: bool = False,
+    tree: str = "",
     secrets: Collection[str] = (),
 ) -> list[Notice | str]:
     """Decide what a review amounts to and book it once. Returns what to warn the user of.
 
-    `secrets` are values to mask besides those that look like credentials.
+    `moved` says what changed under the reviewer. `partial` is true while others of its round are
+    to report. `secrets` are values to mask besides those that look like credentials.
     """
     fields, name = _fields(report), loops.LOOP_OF[agent]
-    status, listed = _word(fields.get("status")), fields.get("findings") or []
-    findings = [_finding(it, secrets) for it in (listed if isinstance(listed, list) else [listed])]
+    status, findings = _word(fields.get("status")), read_findings(fields.get("findings"), secrets)
+    change, severities = workspace.change_of(item), [finding.severity for finding in findings]
     verdict = _word(fields.get("verdict")) if status == "done" else None
-    outcome = loops.outcome(verdict, (f.severity for f in findings), below_floor=below_floor)
+    outcome = loops.outcome(verdict, severities, below_floor=below_floor, moved=bool(moved))
     event = Verdict(
         id=id,
         at=workspace.clock(),
@@ -84,7 +89,10 @@ def record_review(
         outcome=outcome,
         model=model,
         summary=_stored(fields.get("summary"), _LONGEST_SUMMARY, secrets),
-        findings=tuple(sorted(findings, key=lambda f: f.severity)[:_MOST_FINDINGS]),
+        findings=findings,
+        partial=partial,
+        tree=tree,
+        documents=change.digest() if change else "",
     )
     if not workspace.store.append([event]):
         return []
@@ -94,17 +102,26 @@ def record_review(
         warnings.append(_blocked(workspace, item, agent, event.summary))
     elif outcome in ("unreadable", "below_floor"):
         warnings.append(Notice(f"workflow.{outcome}", agent=agent, model=model))
+    elif outcome == "moved":
+        warnings.append(Notice("verify.moved", agent=agent, why=moved))
     if stop := stop_of(workspace, item, loop):
         warnings.append(stop.message)
     elif loop.phase == "approved":
         settle(workspace, item, "review", lambda about: about == name)
-    if change := workspace.change_of(item):
-        closing = loop.phase == "approved"
+    if change:
+        closing = loop.phase == "approved" and not partial
         try:
             change.scratchpad.extend(lambda entries: _notes_of(event, entries, closing=closing))
         except UserError as error:
             warnings.append(error.notice)
     return warnings
+
+
+def read_findings(listed: object, secrets: Collection[str] = ()) -> tuple[Finding, ...]:
+    """Read a report's findings, the gravest first."""
+    entries = listed if isinstance(listed, list) else filter(None, [listed])
+    findings = dict.fromkeys(_finding(entry, secrets) for entry in entries)
+    return tuple(sorted(findings, key=lambda finding: finding.severity)[:_MOST_FINDINGS])
 
 
 def is_closure(entry: Note) -> bool:
@@ -146,6 +163,10 @@ def _finding(entry: object, secrets: Collection[str]) -> Finding:
 
 def _fields(value: object) -> Mapping[str, object]:
     return value if isinstance(value, dict) else {}
+
+
+def _joined(value: object) -> object:
+    return "; ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _stored(value: object, longest: int, secrets: Collection[str] = ()) -> str:
