@@ -1,6 +1,7 @@
 // Which of omp's events the sidecar hears about, and in what shape.
 
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { dropUnlistedHub, withoutHubAdvice } from "./adapter/hub";
 import { messageOf, tell } from "./effects";
 import { nameOf } from "./facts";
 import { admitsSideCall, admitsTurn } from "./gate";
@@ -32,6 +33,9 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
     on(async (_event, thread) => {
       installGate(thread);
       thread.started = true;
+      const { adapter, ctx, agent, install } = thread;
+      if (agent && install.agents.includes(agent))
+        await dropUnlistedHub(adapter, ctx, agent).catch((error) => thread.log(error));
       await thread.begin("start");
     }),
   );
@@ -76,7 +80,8 @@ export function registerHooks(pi: ExtensionAPI, on: OnThread): void {
         event.systemPrompt,
         find(effects, "instruct"),
       );
-      return { systemPrompt: system, message: messageOf(effects, hoisted) };
+      const dispatch = withoutHubAdvice(hoisted, thread.adapter.tools(thread.ctx));
+      return { systemPrompt: system, message: messageOf(effects, dispatch) };
     }),
   );
   pi.on(
