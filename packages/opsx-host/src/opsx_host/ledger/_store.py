@@ -32,6 +32,8 @@ COLUMNS = ", ".join(Entry._fields)
 PAGE = 900
 # There may be millions of costs, and only an export reads their rows.
 _SURVEYED = 20_000
+# A claim is a slice of no money, under this name in place of a thread's.
+_CLAIM = "opsx:claim"
 
 # The column from which each dimension that has none of its own is read.
 _PART_OF = {"month": "day", "provider": "model"}
@@ -136,6 +138,32 @@ class SqlStore:
                     (key(thread), self.db.claim()),
                 )
 
+    def claim(self, items: Sequence[WorkItem]) -> bool:
+        """Take all these work items for as long as this connection lives, or none if one is taken.
+
+        Claiming them again renews a claim that was lost with a connection.
+        """
+        with self.db.transaction([key(item.name) for item in items]):
+            owner = self.db.claim()
+            holders = {holder for item in items for holder in self._claimants(item)}
+            if any(map(self.db.alive, holders - {owner})):
+                return False
+            self.db.run_each(
+                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, 0)
+                ON CONFLICT (item, project, thread) DO UPDATE SET owner = excluded.owner""",
+                [(key(item.name), key(item.project), _CLAIM, owner) for item in items],
+            )
+        return True
+
+    def release_claim(self, items: Sequence[WorkItem]) -> None:
+        """Give up the work items that were claimed through this store."""
+        with self.db.transaction([key(item.name) for item in items]):
+            self.db.run_each(
+                """DELETE FROM opsx_slices
+                WHERE item = ? AND project = ? AND thread = ? AND owner = ?""",
+                [(key(item.name), key(item.project), _CLAIM, self.db.claim()) for item in items],
+            )
+
     def totals(self, scope: Scope, by: Sequence[Dimension] = ()) -> dict[tuple[str, ...], Totals]:
         """Sum the cost events, grouped by some dimensions. With no costs there are no groups."""
         columns = [_PART_OF.get(name, name) for name in by]
@@ -234,6 +262,11 @@ class SqlStore:
             ).notice
             return False
         return True
+
+    def _claimants(self, item: WorkItem) -> list[int]:
+        where, values = self._where(Scope(project=item.project, item=item.name), "item")
+        query = f"SELECT owner FROM opsx_slices WHERE {where} AND thread = ?"
+        return [row[0] for row in self.db.run(query, (*values, _CLAIM))]
 
     def _usable(self, rows: Iterable[Entry], scope: Scope) -> Iterator[Entry]:
         """Yield the readable rows, under the name by which the caller knows their project."""

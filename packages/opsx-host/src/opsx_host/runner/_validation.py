@@ -1,0 +1,65 @@
+"""Asks OpenSpec's own command whether changes are valid."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+
+import attrs
+import cattrs
+
+from opsx_host.errors import Notice, UserError
+from opsx_host.openspec import Project
+from opsx_host.runner._selection import refuse_invalid
+
+_PATIENCE_SECONDS = 120
+
+
+@attrs.frozen
+class _Issue:
+    level: str
+    message: str
+
+
+@attrs.frozen
+class _Item:
+    id: str
+    issues: list[_Issue]
+
+
+def validate(project: Project, names: Sequence[str]) -> None:
+    """Refuse changes in which `openspec validate` finds errors. Its warnings do not count."""
+    program = shutil.which("openspec")
+    if not program:
+        problem, fix = Notice("doctor.openspec_missing"), Notice("doctor.openspec_install")
+        raise UserError("doctor.failure", problem=problem, fix=fix)
+    existing = [name for name in names if project.change(name).exists]
+    if not existing:
+        return
+    which = ["--type", "change", "--", *existing] if len(existing) == 1 else ["--changes"]
+    problems = {}
+    for item in _items(project, [program, "validate", "--json", "--no-interactive", *which]):
+        errors = [issue.message for issue in item.issues if issue.level == "ERROR"]
+        if errors and item.id in existing:
+            problems[item.id] = Notice("queue.rejected", name=item.id, error=errors[0])
+    refuse_invalid(problems)
+
+
+def _items(project: Project, command: list[str]) -> list[_Item]:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_PATIENCE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UserError("queue.not_validated", error=error) from error
+    try:
+        return cattrs.structure(json.loads(done.stdout)["items"], list[_Item])
+    except (ValueError, KeyError, TypeError, cattrs.BaseValidationError):
+        output = " ".join((done.stderr or done.stdout).split())
+        raise UserError("queue.not_validated", error=output[-300:]) from None
