@@ -58,7 +58,7 @@ def summary_markdown(voice: Voice, summary: Summary) -> str:
     lead += [_text(voice.tell(obstacle)) for obstacle in summary.obstacles]
     parts = [f"## {_text(summary.name)}", " ".join(lead)]
     if summary.why:
-        why = multiline(mask(summary.why[:_LONGEST_REASON])).splitlines()
+        why = multiline(mask(summary.why)[:_LONGEST_REASON]).splitlines()
         parts += [f"### {voice.say('verify.summary_why')}", "\n".join(map(_text, why))]
     for key, lines in _sections(voice, summary).items():
         shown = [f"- {line}" for line in lines[:_MOST_LINES]]

@@ -1,6 +1,7 @@
 """A git repository's trees, and the differences between them."""
 
 import hashlib
+import io
 import os
 import subprocess
 from collections.abc import Collection
@@ -92,10 +93,21 @@ class Repository:
 
     def text(self, tree: str, path: str) -> str | None:
         """Return a file's text, or `None` if it is absent, binary or over 1 MB."""
-        content = self._read(_LARGEST_TEXT, "cat-file", "blob", f"{tree}:{path}")
-        if content is None or b"\0" in content:
-            return None
-        return content.decode(errors="replace")
+        return self.texts(tree, [path]).get(path)
+
+    def texts(self, tree: str, paths: Collection[str]) -> dict[str, str]:
+        """Read many files at once, leaving out those that have no `text`."""
+        blobs = {path: blob for path, blob in self.blobs(tree, paths).items() if blob}
+        rows = map(str.split, self._cat("--batch-check", blobs.values()).decode().splitlines())
+        sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+        small = [blob for blob, size in sizes.items() if size <= _LARGEST_TEXT]
+        output, texts = io.BytesIO(self._cat("--batch", small)), {}
+        for blob in small:
+            output.readline()
+            if b"\0" not in (content := output.read(sizes[blob])):
+                texts[blob] = content.decode(errors="replace")
+            output.readline()
+        return {path: texts[blob] for path, blob in blobs.items() if blob in texts}
 
     def tree_before(self, folder: Path) -> str:
         """Return the tree from just before a folder was first committed, or else HEAD's."""
@@ -129,6 +141,10 @@ class Repository:
             added, removed, path = record.split("\t", 2)
             counts[path] = (0, 0) if added == "-" else (int(added), int(removed))
         return counts
+
+    def _cat(self, mode: str, blobs: Collection[str]) -> bytes:
+        names = "".join(f"{blob}\n" for blob in blobs).encode()
+        return os.fsencode(self._store.git("cat-file", mode, input=names)) if blobs else b""
 
     def _relative(self, folder: Path) -> str:
         return Path(os.path.relpath(folder.resolve(), self.top)).as_posix()

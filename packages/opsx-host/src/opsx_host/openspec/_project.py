@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from datetime import date, datetime, time
+from functools import lru_cache
 from pathlib import Path
 
 import attrs
@@ -21,6 +22,7 @@ from opsx_render.pack import Conventions, Document, clean, pack_text
 _KEBAB = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _MAX_NAME = 200
 _ARCHIVE = "archive"
+_SECONDS_TO_SETTLE = 2
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
 
 
@@ -57,11 +59,12 @@ class Project:
     def _archived_folders(self, name: str) -> list[tuple[float, str]]:
         archive, found = self.changes_dir / _ARCHIVE, []
         with suppress(OSError):
-            for folder in os.listdir(archive):  # noqa: PTH208 (several times quicker)
-                dated = _DATED.fullmatch(folder) if folder.endswith(name) else None
-                if folder == name or (dated and dated[2] == name):
-                    at = _archived_at(archive / folder, dated[1] if dated else "")
-                    found.append((at, folder))
+            changed = archive.stat().st_ctime
+            # File times are coarse, so a folder that has just changed may do so again unnoticed.
+            is_settled = datetime.now().timestamp() - changed > _SECONDS_TO_SETTLE
+            read = _folders_by_name if is_settled else _folders_by_name.__wrapped__
+            for folder, day in read(archive, changed).get(name, ()):
+                found.append((_archived_at(archive / folder, day), folder))
         return sorted(found)
 
     def names(self) -> list[str]:
@@ -141,6 +144,18 @@ def steady_documents(project: Project, change: Change) -> list[Document]:
         else document
         for document in change.documents()
     ]
+
+
+@lru_cache(maxsize=8)
+def _folders_by_name(archive: Path, changed: float) -> dict[str, list[tuple[str, str]]]:
+    """List each name's archived folders and their days. `changed` only keys the cache."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for folder in os.listdir(archive):  # noqa: PTH208 (several times quicker)
+        dated = _DATED.fullmatch(folder)
+        found.setdefault(folder, []).append((folder, dated[1] if dated else ""))
+        if dated:
+            found.setdefault(dated[2], []).append((folder, dated[1]))
+    return found
 
 
 def _archived_at(folder: Path, day: str) -> float:

@@ -53,4 +53,6 @@ def _archived(step: str) -> set[str] | None:
     paths = [Path(word) for word in _WORD.findall(found[1])] if found else []
     if not any("archive" in path.parts for path in paths):
         return set()
-    return {path.name for path in paths if "archive" not in path.parts}
+    names = {path.name for path in paths if "archive" not in path.parts}
+    unknown = "changes/archive" in step and any(re.search(r"[$*?]", name) for name in names)
+    return None if unknown else names

@@ -54,12 +54,9 @@ def own_flags(checkout: Checkout, change: Change, item: WorkItem) -> tuple[weake
     watched = [path for path in differences if weakening.is_watched(path, commands)]
     # Reading is bounded, and a file that was only added is the least likely to weaken anything.
     watched.sort(key=lambda path: differences[path].status == "added")
-    files = [
-        weakening.ChangedFile(
-            path, repository.text(start, path), repository.text(checkout.tree, path)
-        )
-        for path in watched[:_MOST_WATCHED]
-    ]
+    read = watched[:_MOST_WATCHED]
+    before, after = repository.texts(start, read), repository.texts(checkout.tree, read)
+    files = [weakening.ChangedFile(path, before.get(path), after.get(path)) for path in read]
     return tuple(weakening.flags(files, commands))
 
 

@@ -1,13 +1,16 @@
 """Gathers a change's summary from its receipt, its files and the ledger."""
 
+import attrs
+
 from opsx_host.errors import UserError
-from opsx_host.ledger import Checked, ChecksFailed, Verdict, WorkItem, add
+from opsx_host.ledger import Accepted, Checked, ChecksFailed, Verdict, WorkItem, add
 from opsx_host.openspec import Change, Progress, Project
 from opsx_host.workflow._checkout import Checkout
 from opsx_host.workflow._quota import quota_shares
 from opsx_host.workflow._receipt import Receipt, read_receipt, receipt_obstacles
 from opsx_host.workflow._review_card import own_flags
 from opsx_host.workflow._rounds import open_findings
+from opsx_host.workflow._verification import some_of
 from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
 from opsx_render.prompts import finding_line
@@ -24,7 +27,10 @@ def change_summary(workspace: Workspace, project: Project, change: Change) -> Su
     rounds = {name: {v.round for v in verdicts if v.loop == name} for name in loops.ROUNDS}
     checks = _checks(workspace, item, receipt)
     # The files of an archived change have moved on, which says nothing against it.
-    obstacles = [] if receipt and not is_open else receipt_obstacles(project, change, receipt)
+    compared = attrs.evolve(receipt, files={}) if receipt and not is_open else receipt
+    obstacles = receipt_obstacles(project, change, compared)
+    if receipt and not is_open and (paths := _accepted_edits(workspace, item, receipt)):
+        obstacles.append(Notice("verify.files_changed", paths=some_of(paths)))
     if any(row.status in ("failed", "timed_out") for row in checks):
         obstacles.append(Notice("verify.checks_fail"))
     files, flags = (receipt.files, receipt.flags) if receipt else ({}, ())
@@ -49,6 +55,13 @@ def change_summary(workspace: Workspace, project: Project, change: Change) -> Su
         cost=(total.billed, total.value, total.tokens) if total.calls else None,
         quota=quota_shares(workspace, item),
     )
+
+
+def _accepted_edits(workspace: Workspace, item: WorkItem, receipt: Receipt) -> list[str]:
+    """List the reviewed files that had other content when the user accepted the change."""
+    events = workspace.store.history(workspace.scope(item), Verdict, Accepted)
+    files = events[-1].files if events and isinstance(events[-1], Accepted) else ()
+    return [path for path, blob in files if receipt.files.get(path, blob) != blob]
 
 
 def _checks(workspace: Workspace, item: WorkItem, receipt: Receipt | None) -> list[CheckRow]:
