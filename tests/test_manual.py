@@ -16,7 +16,7 @@ from opsx_routing.cards import read_card
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("packages/*/README.md")]
 # These need omp, a vendor's API or the reader's own files, so they are parsed and not run.
-ELSEWHERE = re.compile(r"install|doctor|batch|ledger|\.json\b")
+ELSEWHERE = re.compile(r"install|doctor|batch|ledger|^run |\.json\b")
 
 
 def blocks(page, *languages):

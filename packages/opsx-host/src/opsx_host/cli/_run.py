@@ -84,7 +84,7 @@ def run(
     omp.require()
     with ThreadPoolExecutor() as pool:
         preview = Preview(console, pool) if dry_run else None
-        answers = [pool.submit(runner.require_plugin, settings)]
+        answers = [pool.submit(runner.require_plugin, settings, ask_omp=not dry_run)]
         if dry_run and len(chosen) > _MOST_VALIDATED_IN_DRY_RUN:
             console.warn([Notice("queue.validation_skipped", most=_MOST_VALIDATED_IN_DRY_RUN)])
         else:
@@ -92,9 +92,9 @@ def run(
         queue = runner.queue_of(console.workspace, project, chosen)
         for answer in answers:
             answer.result()
-    if preview:
-        preview.show(queue, deadline, pay=pay, as_json=as_json)
-        return
+        if preview:
+            preview.show(queue, deadline, pay=pay, as_json=as_json)
+            return
 
     stop = threading.Event()
     with (

@@ -1,5 +1,6 @@
 """`opsx run --dry-run`: the order, the models and the caps."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import opsx_catalog as catalog
 from opsx_host import picking, workflow
 from opsx_host.cli._console import Console
 from opsx_host.cli._sources import ask_omp, available_of
+from opsx_host.ledger import Built
 from opsx_host.picking import AvailableModels, Picker
 from opsx_render import Notice
 from opsx_render.queue import Planned, preview_text
@@ -29,7 +31,7 @@ class Preview:
     def show(self, queue: "Queue", deadline: float, *, pay: bool, as_json: bool) -> None:
         """Print what a run would do."""
         console = self._console
-        changes = [self._planned(name, queue.needs[name]) for name in queue.order]
+        changes = list(self._planned(queue))
         models = self._picks(pay=pay)
         console.warn(self._problems)
         if as_json:
@@ -38,15 +40,23 @@ class Preview:
             until = picking.reset_time(deadline)
             console.echo(preview_text(console.voice, changes, models, until))
 
-    def _planned(self, name: str, needs: tuple[str, ...]) -> Planned:
+    def _planned(self, queue: "Queue") -> Iterator[Planned]:
         from opsx_host.runner import built
 
         workspace = self._console.workspace
-        item = workspace.item(name)
-        balance = workspace.store.balance(item)
-        limits = workflow.limits_of(workspace.config, item, balance.cap)
-        verified = built(workspace, name) is not None
-        return Planned(name, needs, verified, balance.spent.billed, limits.money, limits.tokens)
+        once_built = {event.item for event in workspace.store.history(workspace.scope(), Built)}
+        for name in queue.order:
+            item = workspace.item(name)
+            balance = workspace.store.balance(item)
+            limits = workflow.limits_of(workspace.config, item, balance.cap)
+            yield Planned(
+                name=name,
+                depends_on=queue.needs[name],
+                verified=item in once_built and built(workspace, name) is not None,
+                billed=balance.spent.billed,
+                money_cap=limits.money,
+                token_cap=limits.tokens,
+            )
 
     def _picks(self, *, pay: bool) -> dict[str, str | None]:
         models, reports = self._models.result(), tuple(self._usage.result())

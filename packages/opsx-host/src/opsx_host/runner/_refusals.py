@@ -24,9 +24,10 @@ def require_project(settings: Settings, *, allow_unchecked: bool) -> Project:
     return project
 
 
-def require_plugin(settings: Settings) -> None:
-    """Refuse an omp that would not load this opsx."""
-    check = install.check_plugin(settings, linked=bool(install.link_state()))
+def require_plugin(settings: Settings, *, ask_omp: bool) -> None:
+    """Refuse an omp that would not load this opsx. Asking it whether it does takes a second."""
+    linked = install.link_state() if ask_omp else settings.paths.plugin.exists()
+    check = install.check_plugin(settings, linked=bool(linked))
     if check.fix:
         raise omp.OmpError(check.finding, check.fix)
 
