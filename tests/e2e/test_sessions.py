@@ -64,7 +64,7 @@ def test_a_revived_coder_keeps_its_prefix_and_cannot_move_a_file_into_the_change
     world = add_change(planned)
     world.configure(task={"agentIdleTtlMs": 100}, edit={"mode": "apply_patch"})
     world.write("notes.md", "a\n")
-    move = f"*** Update File: notes.md\n*** Move to: {FOLDER}/notes.md\n@@\n-a\n+b"
+    move = f"*** Update File: notes.md\n*** Move to: {FOLDER}/specs/notes.md\n@@\n-a\n+b"
     wake = (
         call("hub", op="send", to="Otter", message="WAKE UP")
         if world.version.startswith("18.2")
@@ -85,7 +85,7 @@ def test_a_revived_coder_keeps_its_prefix_and_cannot_move_a_file_into_the_change
     assert woken.sections.extends(first.sections)
     assert (woken.selector, woken.effort) == (first.selector, first.effort)
     assert "the coder may only tick boxes" in refused.last
-    assert not (world.project / FOLDER / "notes.md").exists()
+    assert not (world.project / FOLDER / "specs/notes.md").exists()
 
 
 def test_a_tangent_stops_at_the_cap(planned):

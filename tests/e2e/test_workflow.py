@@ -89,7 +89,8 @@ def test_a_change_goes_from_proposal_to_validated_code(planned):
     assert (status["done"], status["total"], status["loops"]["code"]["phase"]) == (2, 2, "approved")
     assert title == NAME
     assert rpc.statuses["opsx"].startswith(f"{NAME} · 2/2 tasks · code approved · $0")
-    [proposed] = rpc.warnings
+    assert rpc.warnings == []
+    [proposed] = rpc.notices
     assert "proposes a cap of $7.50" in proposed
 
 

@@ -58,6 +58,10 @@ def test_every_text_for_a_model_is_used_and_every_use_has_its_text():
     table = tomllib.loads((RENDER / "prompts.toml").read_text(encoding="utf-8"))
     used = {f"zone_{zone}" for zone in get_args(Zone)}
     used |= {f"review_{outcome}" for outcome in get_args(Outcome) if outcome != "approve"}
+    used |= {f"check_{status}" for status in ("passed", "failed", "timed_out")}
+    used |= {f"flag_test_{what}" for what in ("deleted", "skipped", "edited")}
+    used |= {"flag_check_config"}
+    used |= {f"diff_{of}{how}" for of in ("change", "since") for how in ("", "_long", "_empty")}
     for path in [*RENDER.rglob("*.py"), *Path(opsx_host.__file__).parent.rglob("*.py")]:
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(call, ast.Call) and ast.unparse(call.func) == "prompt":

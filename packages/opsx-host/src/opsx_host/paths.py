@@ -55,6 +55,11 @@ class Paths:
         return self.agent_dir / "opsx" / "ledger.db"
 
     @property
+    def worktrees(self) -> Path:
+        """The folder of `opsx run`'s worktrees."""
+        return self.agent_dir / "opsx" / "worktrees"
+
+    @property
     def outages(self) -> Path:
         """What failed requests have taught."""
         return self.agent_dir / "opsx" / "outages.json"

@@ -73,6 +73,8 @@ class VerificationRow:
     checks: str
     accepted: bool
     in_git: bool
+    #: The branch on which `opsx run` has verified it.
+    branch: str | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -104,7 +106,11 @@ def status_text(voice: Voice, changes: Sequence[ChangeStatus], active: str | Non
     lines = []
     for status in changes:
         head = f"{'*' if status.name == active else ' '} {plain(status.name)} "
-        loops = [loop for loop in status.loops if loop.phase != "idle"]
+        # The checkout lacks the files of a branch, which is no news.
+        hidden = (
+            ("idle", "stale") if status.verification and status.verification.branch else ("idle",)
+        )
+        loops = [loop for loop in status.loops if loop.phase not in hidden]
         lines += flow(head, [*_parts(voice, status, loops), *_verified(voice, status)], " · ")
         if status.tasks_error:
             lines.append(f"    {voice.tell(status.tasks_error)}")
@@ -232,6 +238,8 @@ def _verified(voice: Voice, status: ChangeStatus) -> list[str]:
     has_code = any(loop.name == "code" and loop.phase != "idle" for loop in status.loops)
     if not row or not (has_code or row.accepted):
         return []
+    if row.branch and not row.verified:
+        return [voice.say("verify.status_on_branch", branch=row.branch)]
     words = [f"checks_{row.checks}"]
     if not row.in_git:
         words.append("outside_git")

@@ -59,6 +59,8 @@ class Loop:
     failures: int = 0
     #: Rejections and failures since the last approval or reset.
     setbacks: int = attrs.field(default=0, eq=False)
+    #: The same since the last approval, whatever the user has reset: the ladder's rung.
+    climbed: int = attrs.field(default=0, eq=False)
 
     @property
     def rounds(self) -> int:
@@ -72,8 +74,10 @@ class Loop:
 
     def after(self, signal: Signal) -> "Loop":
         """Take one step."""
-        if signal in ("approve", "reset"):
-            return Loop(self.name, "approved" if signal == "approve" else "idle")
+        if signal == "approve":
+            return Loop(self.name, "approved")
+        if signal == "reset":
+            return Loop(self.name, "idle", climbed=self.climbed)
         if signal == "work":
             return self if self.phase == "stopped" else attrs.evolve(self, phase="working")
         strikes, failures = self.strikes + 1, 0
@@ -81,7 +85,7 @@ class Loop:
             strikes, failures = self.strikes, self.failures + 1
         stops = self.phase == "stopped" or strikes >= self.rounds or failures >= _MOST_FAILURES
         phase: Phase = "stopped" if stops else "revising"
-        return Loop(self.name, phase, strikes, failures, self.setbacks + 1)
+        return Loop(self.name, phase, strikes, failures, self.setbacks + 1, self.climbed + 1)
 
 
 def replay(name: Name, signals: Iterable[tuple[Signal, str]]) -> Loop:

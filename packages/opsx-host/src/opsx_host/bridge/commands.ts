@@ -10,7 +10,8 @@ import { tell } from "./effects";
 import { agentsOf, nameOf, rowsOf } from "./facts";
 import { interruptible } from "./interrupt";
 import { notify } from "./notices";
-import { type EventOf, find } from "./protocol";
+import { type Effect, type EventOf, find } from "./protocol";
+import { startAgent } from "./start_agent";
 import type { Thread } from "./thread";
 
 export function registerCommands(
@@ -52,16 +53,38 @@ async function run(
     agents: await agentsOf(adapter, ctx),
     skills: adapter.skills(ctx),
   };
-  const effects = await thread.send(command, { withFacts: true });
-  if (!effects) return notify(ctx, thread.downNotice, "warning");
-  const wanted = find(effects, "fetch")?.what;
-  const checked =
-    find(effects, "run_checks") &&
-    (await interruptible(ctx, (signal) => runChecks(thread, effects, signal)));
-  if (!wanted && !checked) return;
-  if (wanted === "usage") await thread.refreshUsage(true);
-  if (wanted === "session" && (await ctx.newSession()).cancelled) return;
-  const catalogue = wanted === "catalogue" ? rowsOf(ctx.modelRegistry.getAll()) : null;
-  const again = await thread.send({ ...command, fetched: true, catalogue }, { withFacts: true });
-  tell(thread.pi, again, { triggerTurn: false });
+  let effects = await thread.send(command, { withFacts: true });
+  while (effects) {
+    const more = await carryOut(thread, ctx, effects);
+    if (!more) return tell(thread.pi, effects, { triggerTurn: false });
+    effects = await thread.send({ ...command, ...more, fetched: true }, { withFacts: true });
+  }
+  notify(ctx, thread.downNotice, "error");
+}
+
+/** Do the slow thing that a command asks for, if any. The result adds to the next question. */
+async function carryOut(
+  thread: Thread,
+  ctx: ExtensionCommandContext,
+  effects: Effect[],
+): Promise<Partial<EventOf<"command">> | undefined> {
+  const start = find(effects, "start_agent");
+  if (start || find(effects, "run_checks")) {
+    return interruptible(ctx, async (signal) => {
+      let error = null;
+      if (start) error = await startAgent(thread, start, signal);
+      else if (!(await runChecks(thread, effects, signal))) error = "the checks could not run";
+      return { error, interrupted: signal.aborted };
+    });
+  }
+  switch (find(effects, "fetch")?.what) {
+    case "usage":
+      await thread.refreshUsage(true);
+      return {};
+    case "session":
+      return (await ctx.newSession()).cancelled ? undefined : {};
+    case "catalogue":
+      return { catalogue: rowsOf(ctx.modelRegistry.getAll()) };
+  }
+  return undefined;
 }

@@ -147,6 +147,8 @@ export type Event =
       agents: HostAgent[] | null;
       skills: string[] | null;
       fetched?: boolean;
+      interrupted?: boolean;
+      error?: string | null;
       catalogue?: object[] | null;
     }
   | { type: "complete"; name: string; text: string }
@@ -172,6 +174,7 @@ export type Effect =
       watches_writes: boolean;
     }
   | { type: "run_checks"; job: unknown; status: string }
+  | { type: "start_agent"; agent: string; card: string }
   | { type: "wait"; seconds: number }
   | { type: "retry" }
   | { type: "booked"; ids: string[] }

@@ -5,18 +5,20 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+import attrs
 import click
 
 from opsx_catalog import UsageReport, read_usage
 from opsx_host.checks import Job, Outcome, run_job
 from opsx_host.cli._sources import ask_omp
-from opsx_host.ledger import WorkItem, open_ledger, project_id
+from opsx_host.ledger import LedgerError, WorkItem, open_ledger, project_id
 from opsx_host.omp import OmpError
 from opsx_host.paths import Paths
-from opsx_host.picking import Settings
+from opsx_host.picking import AvailableModels, Settings
 from opsx_host.workflow import Workspace
 from opsx_render import Notice, Voice
 from opsx_render.secrets import mask
@@ -68,6 +70,17 @@ class Console:
     def has_ledger(self) -> bool:
         """Whether a ledger was there before this command."""
         return self.paths.ledger.exists() or bool(os.environ.get("OPSX_LEDGER_URL"))
+
+    def with_records(self, available: AvailableModels) -> AvailableModels:
+        """Add what the ledger knows of each coder, if there is a ledger and it can be read."""
+        from opsx_host.reports.records import coder_records
+
+        with suppress(LedgerError):
+            records = coder_records(self.workspace.store) if self.has_ledger else {}
+            return AvailableModels(
+                available.settings, attrs.evolve(available.conditions, records=records)
+            )
+        return available
 
     def run_checks(self, job: Job, name: str) -> Outcome | None:
         """Run a change's checks, naming each on stderr."""

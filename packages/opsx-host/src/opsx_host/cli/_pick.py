@@ -13,7 +13,7 @@ from opsx_host import picking
 from opsx_host.cli._console import Console, json_option, with_console
 from opsx_host.cli._sources import Sources
 from opsx_host.picking import Pick, Picker, Selection
-from opsx_render import Contest, Notice, choices_text, why_text
+from opsx_render import Contest, Notice, choices_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 usage_option = click.option("--usage", type=_FILE, help="Output of `omp usage --json`.")
@@ -52,7 +52,8 @@ def pick(
     problems += filter(None, [*selection.warnings, picking.metered_notice(picker, selection.seats)])
     warnings = console.warn(problems)
     if as_json:
-        console.print_json({**selection_data(selection), "warnings": warnings})
+        ladder = list(map(_pick_data, picker.ladder()))
+        console.print_json({**selection_data(selection), "ladder": ladder, "warnings": warnings})
     else:
         roles = [
             picking.model_seat(picker, f"@{role}", pick.model if pick else None)
@@ -62,6 +63,8 @@ def pick(
         click.echo(
             choices_text(console.voice, picking.overview(picker, selection, "picked", roles))
         )
+        if len(rungs := picker.ladder()) > 1:
+            console.say("ladder.line", models=" → ".join(rung.model for rung in rungs))
     raise SystemExit(0 if selection.seats else 1)
 
 
@@ -83,14 +86,14 @@ def why(
     """Show each ranking, and the filter or key on which each model lost."""
     picker, problems = open_picker(console, sources, selector, china=china)
     warnings = console.warn(problems)
-    contests = picking.explain(picker, model)
     if as_json:
-        _print_contests(contests, warnings)
+        ladder = attrs.asdict(picker.by_cost) if picker.by_cost else None
+        _print_contests(picking.explain(picker, model), {"ladder": ladder, "warnings": warnings})
     else:
-        click.echo(why_text(console.voice, contests, in_full=model is not None))
+        click.echo(picking.explanation_text(console.voice, picker, model))
 
 
-def _print_contests(contests: Sequence[Contest], warnings: Sequence[str]) -> None:
+def _print_contests(contests: Sequence[Contest], rest: dict[str, object]) -> None:
     """Print JSON one contest at a time, because each lists every model."""
     indent = 2 if sys.stdout.isatty() else None
     fields = functools.partial(attrs.asdict, recurse=False)
@@ -99,7 +102,7 @@ def _print_contests(contests: Sequence[Contest], warnings: Sequence[str]) -> Non
         if number:
             sys.stdout.write(", ")
         sys.stdout.write(json.dumps(contest, default=fields, indent=indent))
-    click.echo(f'], "warnings": {json.dumps(warnings)}}}')
+    click.echo("], " + json.dumps(rest).removeprefix("{"))
 
 
 def open_picker(
@@ -108,6 +111,7 @@ def open_picker(
     """Return a picker under a constraint's words, and what is wrong with its inputs."""
     available, notices = sources.available(console.paths)
     settings = console.settings = available.settings
+    available = console.with_records(available)
     problems: list[Notice | str] = list(notices)
     problems += (picking.diagnostic_text(console.voice, it) for it in settings.loaded.diagnostics)
     problems += filter(None, [settings.snapshot_problem])

@@ -68,8 +68,11 @@ def accept(console: Console, name: str) -> None:
 @with_console
 def summary(console: Console, name: str) -> None:
     """Print a change's description for a pull request, in Markdown."""
-    project, change = _open_or_archived(console, name)
-    found = workflow.change_summary(console.workspace, project, change)
+    workspace, project = console.workspace, console.workspace.project
+    with workflow.change_on_branch(Checkout(workspace), name) as change:
+        if not (project and change):
+            project, change = _open_or_archived(console, name)
+        found = workflow.change_summary(workspace, project, change)
     console.echo(summary_markdown(console.voice, found))
 
 

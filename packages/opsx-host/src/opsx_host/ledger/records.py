@@ -146,7 +146,8 @@ class Dispatch(Event):
     effort: str | None = None
     strikes: int = 0
     round: str = ""
-    #: The working tree, and the change's documents, as the agent found them.
+    #: The working tree, the change's documents and its ticks, as the agent found them.
+    ticks: int = 0
     tree: str = ""
     documents: str = ""
 
@@ -230,6 +231,8 @@ class Worked(Event):
 
     checkout: str
     paths: tuple[str, ...]
+    #: The tree that it left. Without one, it has only said that it will write them.
+    tree: str = ""
 
 
 @attrs.frozen
@@ -273,6 +276,26 @@ class Report(Event):
     estimate: Money | None = None
     #: What it says that it ran.
     verification: str = ""
+    #: What the files show that it did, where they can.
+    progress: Literal["unknown", "none", "edited", "ticked"] = "unknown"
+
+
+@_stored_as("requested")
+@attrs.frozen(kw_only=True)
+class Requested(Event):
+    """The user asked `opsx run` for a new change."""
+
+    text: str
+
+
+@_stored_as("built")
+@attrs.frozen(kw_only=True)
+class Built(Event):
+    """A run in this checkout verified the change at a commit, with documents of these digests."""
+
+    checkout: str
+    commit: str
+    documents: tuple[str, ...]
 
 
 @_stored_as("cap")

@@ -3,7 +3,8 @@
 from opsx_host.picking._available import AvailableModels, Conditions
 from opsx_host.picking._constraints import constrain, failure, syntax_text
 from opsx_host.picking._diagnostics import diagnostic_text
-from opsx_host.picking._explanation import explain
+from opsx_host.picking._explanation import explain, explanation_text
+from opsx_host.picking._ladder import estimate_rows
 from opsx_host.picking._loosenings import project_loosenings
 from opsx_host.picking._options import Option, Pick
 from opsx_host.picking._outage_file import OutageFile
@@ -36,7 +37,9 @@ __all__ = [
     "Steering",
     "constrain",
     "diagnostic_text",
+    "estimate_rows",
     "explain",
+    "explanation_text",
     "failure",
     "floor_notice",
     "listed_agent",

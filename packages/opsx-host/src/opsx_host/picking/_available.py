@@ -11,12 +11,14 @@ from opsx_host.picking._settings import Settings
 from opsx_host.picking._steering import Steering
 from opsx_routing import Outages
 from opsx_routing.failures import LASTING, Kind
+from opsx_routing.ladder import Record
 from opsx_select import Candidate, Policy, Pool, screen
 
 # A window that names no reset is expected back on the hour.
 _UNSTATED_RESET = 3600
 # omp keeps a report for five minutes, and for a day if no newer one can be had.
 _FRESH_SECONDS = 15 * 60
+_ROUNDING = 1e-9
 
 
 @attrs.frozen(kw_only=True)
@@ -43,6 +45,8 @@ class Conditions:
     #: The roles that a flag such as `--smol` holds.
     foreign_roles: frozenset[str] = frozenset()
     steering: Steering = attrs.field(factory=Steering)
+    #: How each model has fared as the coder, in the user's ledger.
+    records: Mapping[str, Record] = attrs.field(factory=dict)
 
 
 class AvailableModels:
@@ -91,10 +95,8 @@ class AvailableModels:
 
     def billing(self, model: str) -> catalog.Billing:
         """Say how a call to a `provider/id` is billed, if it is answered now."""
-        billing, quota = (
-            catalog.billing_class(model.partition("/")[0], self.rules),
-            self._quota(model),
-        )
+        provider, _, id = model.partition("/")
+        billing, quota = catalog.billing_class(provider, self.rules), self.quotas.of(provider, id)
         if billing != "plan" or not quota or quota.remaining > 0:
             return billing
         is_fresh = not quota.fetched_at or self.conditions.now < quota.fetched_at + _FRESH_SECONDS
@@ -109,6 +111,11 @@ class AvailableModels:
         """Say whether a model's window is spent, and its provider serves it for money."""
         quota = self._quota(model)
         return bool(quota and quota.overage)
+
+    def is_out_of_quota(self, model: str) -> bool:
+        """Say whether a report or an error shows a model spent, rather than merely failing."""
+        outage = self.conditions.outages.of(model, self.conditions.now)
+        return bool(self.is_spent(model) or (outage and outage.kind in ("spent", "no_money")))
 
     def is_healthy_plan(self, model: str) -> bool:
         """Say whether a plan covers a model, has quota for it, and is not failing."""
@@ -164,8 +171,12 @@ class AvailableModels:
         return catalog.collapsed_twins(present, self.conditions.same_keys, china=domestic)
 
     def _quota(self, model: str) -> catalog.Quota | None:
+        """A plan that is down to the reserve counts as spent, though its calls are not billed."""
         provider, _, id = model.partition("/")
-        return self.quotas.of(provider, id)
+        quota = self.quotas.of(provider, id)
+        if quota and quota.remaining <= self.settings.reserve + _ROUNDING and self.is_plan(model):
+            return attrs.evolve(quota, remaining=0)
+        return quota
 
     @cached_property
     def _without_outages(self) -> "AvailableModels":
@@ -203,7 +214,7 @@ class AvailableModels:
 
     def _candidate(self, name: str, entry: catalog.RatedModel) -> Candidate:
         model = entry.model
-        quota = None if self.conditions.ignore_quota else self.quotas.of(model.provider, model.id)
+        quota = None if self.conditions.ignore_quota else self._quota(name)
         billing = entry.billing
         if quota and quota.overage:
             billing, quota = "payg", None

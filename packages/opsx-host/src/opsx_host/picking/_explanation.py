@@ -7,7 +7,8 @@ import attrs
 
 from opsx_host.errors import UserError
 from opsx_host.picking._picker import Picker
-from opsx_render import Contest, ModelRow
+from opsx_render import Contest, ModelRow, Voice, why_text
+from opsx_render.ladder import ladder_text
 from opsx_routing import AGENTS, ROLES
 from opsx_select import Candidate, Loss, Pool, Result, Selector
 
@@ -34,6 +35,16 @@ def explain(picker: Picker, model: str | None = None) -> list[Contest]:
     return [attrs.evolve(contest, seats=tuple(names)) for contest, names in seats.items()]
 
 
+def explanation_text(voice: Voice, picker: Picker, model: str | None) -> str:
+    """Word the rankings, and the arithmetic of the coder's ladder."""
+    parts = [why_text(voice, explain(picker, model), in_full=model is not None)]
+    if ladder := picker.by_cost:
+        wanted, candidates = _matching(picker, model), picker.available.candidates
+        others = [row for row in ladder.others if wanted(candidates[row.model])]
+        parts.append(ladder_text(voice, attrs.evolve(ladder, others=others)))
+    return "\n\n".join(parts)
+
+
 def _outcomes(picker: Picker) -> Iterator[tuple[str, Result | str]]:
     for role in ROLES:
         if result := picker.role_ranking(role):
@@ -42,7 +53,7 @@ def _outcomes(picker: Picker) -> Iterator[tuple[str, Result | str]]:
         pick = picker.agent(agent)
         if pick and pick.source != "auto":
             yield agent, pick.model
-        else:
+        elif agent != "coder" or not picker.by_cost:
             yield agent, picker.agent_ranking(agent)
 
 

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Literal
 
 import attrs
 
 import opsx_routing as routing
 from opsx_host.picking._available import AvailableModels
+from opsx_host.picking._ladder import coder_ladder
 from opsx_host.picking._options import Cause, Option, Pick
 from opsx_host.picking._pins import Pin, read_pin
 from opsx_host.picking._steering import Ranking, Setbacks
 from opsx_render import reason_text
+from opsx_render.ladder import LadderView
 from opsx_routing import Agent, Effort, Role, Tier
 from opsx_select import Candidate, Constraint, Pool, Result
 
@@ -19,6 +22,7 @@ from opsx_select import Candidate, Constraint, Pool, Result
 _FALLBACKS_PER_PROVIDER = 2
 _MOST_FALLBACKS = 8
 _MOST_SIBLINGS = 2
+_MOST_RUNGS = 3
 _LEAST_SAVING = 1 / 3
 
 _ROLE_OF: dict[str, str] = dict(routing.ROLE_OF_AGENT.items())
@@ -28,7 +32,7 @@ NO_SETBACKS = Setbacks()
 
 
 class Picker:
-    """Picks from one market under one constraint."""
+    """Picks from the available models, under one constraint."""
 
     def __init__(self, available: AvailableModels, constraint: Constraint = UNCONSTRAINED) -> None:
         self.available = available
@@ -68,6 +72,29 @@ class Picker:
         return self._or_awaited(
             pick, lambda picker: picker._agent(agent, kind, setbacks, self.floor(agent))
         )
+
+    def ladder(self) -> list[Pick]:
+        """List the coder's picks at implementation, as one rejection follows another."""
+        picks: dict[str, Pick] = {}
+        for rejections in range(_MOST_RUNGS):
+            if pick := self.agent("coder", setbacks=Setbacks(rejections)):
+                picks.setdefault(pick.model, pick)
+        return list(picks.values())
+
+    @cached_property
+    def by_cost(self) -> LadderView | None:
+        """The ladder of least expected cost, unless the user's settings say how the coder picks."""
+        work = self.config.work_routing
+        row = work.kinds.get("implementation")
+        if (
+            self.pin("coder")
+            or "coder" in self.config.agent_tiers
+            or row
+            or work.profile != "cascade"
+        ):
+            return None
+        by_tier = self.agent_ranking("coder").pick
+        return coder_ladder(self.available, self.pool("coder"), by_tier) if by_tier else None
 
     def floor(self, agent: Agent) -> Tier | None:
         """Return the lowest tier whose approval counts: the pick's, were nothing down or spent."""
@@ -154,11 +181,32 @@ class Picker:
         if pin.role and (aliased := self._alias(agent, pin.role, effort, floor)):
             return aliased
         steps = routing.cascade(self.config.work_routing.profile, work, setbacks.rejections)
+        # An easy prompt aims below the ladder, until its work is rejected.
+        if work == "implementation" and self.by_cost and (self._offset >= 0 or steps):
+            return self._on_ladder(self.by_cost, effort, setbacks)
         result = self.agent_ranking(agent, kind, rejected=steps > 0)
         if not self._is_steered(agent):
             return self._pick(Ranking(result, _at_floor(result.ranking, floor), effort))
         stalled = setbacks.stalled or (agent == "planner" and self._steering.stalled)
         return self._steered(seat_of(agent, kind), result, effort, steps, stalled=stalled)
+
+    def _on_ladder(self, ladder: LadderView, effort: Effort, setbacks: Setbacks) -> Pick | None:
+        """Each rejection, stall or harder band goes up a rung. Past the last, the effort rises."""
+        band, steps = self._steering.band, setbacks.rejections + setbacks.forgiven
+        rises = [Cause("cascade", steps), Cause("stall", int(setbacks.stalled))]
+        rises = [cause for cause in rises if cause.value]
+        raised, last = steps + setbacks.stalled, len(ladder.rungs) - 1
+        start = min(max(self._offset, 0), last)
+        rung = self.available.rated[ladder.rungs[min(start + raised, last)].model]
+        for _ in range(start + raised - last):
+            effort = routing.raise_effort(effort, rung.model.efforts)
+        chosen = self.available.candidates[rung.model.selector]
+        result = self.pool("coder").rank(chosen.tier)
+        ranking = [chosen, *(other for other in result.ranking if other.model != chosen.model)]
+        ranked = Ranking(result, ranking, effort, (Cause("band", band),) if band else ())
+        if not rises:
+            return self._pick(ranked.holding(self._steering.held.get("coder")))
+        return self._pick(attrs.evolve(ranked, causes=(*ranked.causes, *rises)))
 
     def _or_awaited(
         self, pick: Pick | None, choose: Callable[["Picker"], Pick | None]

@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import attrs
 
 import opsx_catalog as catalog
 import opsx_config
+from opsx_catalog.estimates import Measurements, bundled_measurements
 from opsx_host.paths import Paths
 from opsx_render import Language, Notice, language_of
 from opsx_select import Globs
@@ -25,6 +27,9 @@ class Settings:
     global_config: opsx_config.Config
     snapshot: catalog.Snapshot
     snapshot_problem: Notice | None = None
+    measurements: Measurements = attrs.field(factory=bundled_measurements)
+    #: The share of each quota window to leave unused.
+    reserve: float = 0
     _rated: tuple[object, tuple[catalog.RatedModel, ...]] = attrs.field(
         init=False, default=(None, ())
     )
@@ -63,6 +68,12 @@ class Settings:
     def language(self) -> Language:
         """The configured language, else the locale's."""
         return self.config.language or language_of(os.environ)
+
+    def leave_unattended(self, when_plans_run_out: Literal["pay", "wait"]) -> None:
+        """Apply the rules of `opsx run`: its own choice about paying, and the reserve."""
+        config = attrs.evolve(self.config, when_plans_run_out=when_plans_run_out)
+        self.loaded = attrs.evolve(self.loaded, config=config)
+        self.reserve = config.run.reserve
 
     def update_scores(self, catalogue: Collection[catalog.HostModel], today: date) -> None:
         """Rebuild the scores from the host's whole catalogue, and store them."""

@@ -28,6 +28,8 @@ class Setbacks:
 
     rejections: int = 0
     stalled: bool = False
+    #: The rejections that the user has since reset. A ladder keeps the rung that they led to.
+    forgiven: int = 0
 
 
 @attrs.frozen

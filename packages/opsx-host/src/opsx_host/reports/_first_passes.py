@@ -4,10 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, time
 
-from opsx_host.ledger import Dispatch, Event, Moved, Routed, Scope, Store, Totals, Verdict
+from opsx_host.ledger import (
+    ChecksFailed,
+    Dispatch,
+    Event,
+    Moved,
+    Routed,
+    Scope,
+    Store,
+    Totals,
+    Verdict,
+)
 from opsx_host.workflow._rounds import without_moved
 from opsx_routing import BANDS, band_offset, loops
-from opsx_routing.budget import Money
+from opsx_routing.budget import NOTHING, Money
 from opsx_routing.calibration import Attempt, Author, Flaw, Review, Work, attempts
 
 # A thread's side calls, such as summaries, may go to another model without making it an author.
@@ -34,7 +44,9 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
         for (item, thread, model), sums in totals.items():
             spent[item][thread][model] = sums
         histories = defaultdict(list)
-        for event in without_moved(store.history(whole, Dispatch, Verdict, Routed, Moved)):
+        for event in without_moved(
+            store.history(whole, Dispatch, Verdict, ChecksFailed, Routed, Moved)
+        ):
             histories[event.item.name].append(event)
         for item, events in histories.items():
             for loop in loops.ROUNDS:
@@ -58,6 +70,8 @@ def _steps(loop: loops.Name, events: Sequence[Event], threads: _Threads) -> Iter
         match event:
             case Verdict() if event.loop == loop:
                 yield Review(event.round, event.outcome, _cost(models, runs[event.thread]))
+            case ChecksFailed() if loop == "code":
+                yield Review(event.id, "revise", NOTHING)
             case Dispatch() if event.agent == loops.AUTHOR[loop]:
                 yield Work(
                     author=_author(event, models),

@@ -4,15 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from opsx_catalog import rate, read_models
+from opsx_catalog.estimates import estimate
 from opsx_config import Agent, Config
 from opsx_host.ledger import Scope, Store
+from opsx_host.picking import Settings, estimate_rows
 from opsx_host.reports._first_passes import first_passes
+from opsx_host.reports.records import coder_records
 from opsx_render import Notice
 from opsx_render.calibration import AdviceRow, Calibration, ModelRow, Setting
+from opsx_render.ladder import EstimateRow
 from opsx_routing import calibration, work_table
 from opsx_routing.calibration import Advice, Attempt, Flaw
+from opsx_routing.ladder import Judges
 
-__all__ = ["calibration_of"]
+__all__ = ["calibration_of", "estimates_of"]
 
 
 def calibration_of(store: Store, scope: Scope, config: Config) -> Calibration:
@@ -42,6 +48,19 @@ def calibration_of(store: Store, scope: Scope, config: Config) -> Calibration:
     )
 
 
+def estimates_of(store: Store, settings: Settings) -> list[EstimateRow]:
+    """Give the ladder's figures for each model that has coded, at the model's usual price."""
+    records = coder_records(store)
+    parts = [name.partition("/") for name in sorted(records)]
+    models = read_models([{"provider": provider, "id": id} for provider, _, id in parts if id])
+    priors = {
+        rated.model.selector: prior
+        for rated in rate(models, settings.snapshot)
+        if (prior := estimate(rated, settings.snapshot))
+    }
+    return estimate_rows(priors, records, Judges())
+
+
 def _row(advice: Advice) -> AdviceRow:
     return AdviceRow(
         kind=advice.kind,
@@ -60,5 +79,7 @@ def _warnings(proposals: Sequence[Advice], config: Config) -> Iterator[Notice]:
             yield Notice("calibrate.pinned", key=f"agents.{agent}", kind=proposal.kind)
         if agent in config.agent_tiers:
             yield Notice("calibrate.pinned", key=f"agent_tiers.{agent}", kind=proposal.kind)
+        if proposal.kind == "implementation":
+            yield Notice("ladder.replaced")
         if agent == "planner":
             yield Notice("calibrate.planning")

@@ -92,6 +92,14 @@ class RunChecks:
 
 
 @attrs.frozen
+class StartAgent:
+    """Dispatch an agent as a `task` call would, and repeat the command when it has ended."""
+
+    agent: str
+    card: str
+
+
+@attrs.frozen
 class Wait:
     """Hold the request this long, then send fresh facts and ask again."""
 
@@ -195,6 +203,7 @@ Effect = (
     | Halt
     | Allow
     | RunChecks
+    | StartAgent
     | Wait
     | Retry
     | Booked

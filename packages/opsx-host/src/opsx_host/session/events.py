@@ -35,6 +35,8 @@ class Memory:
     moved_to: str | None = None
     #: What `/opsx resume` put before the conversation. It stays as it was then.
     pack: str = ""
+    #: In a session of `opsx run`: what to do when plans run out.
+    unattended: Literal["pay", "wait"] | None = None
 
 
 @attrs.frozen
@@ -285,13 +287,16 @@ class End:
 
 @attrs.frozen
 class Command:
-    """A slash command. It comes again, `fetched`, after a `Fetch` effect."""
+    """A slash command. It comes again, `fetched`, after a `Fetch`, `RunChecks` or `StartAgent`."""
 
     name: str
     text: str
     model: str | None = None
     agents: tuple[HostAgent, ...] | None = ()
     fetched: bool = False
+    #: Whether the user ended the checks or the agent, or else why they could not run.
+    interrupted: bool = False
+    error: str | None = None
     catalogue: tuple[HostModel, ...] | None = None
     skills: tuple[str, ...] | None = None
 

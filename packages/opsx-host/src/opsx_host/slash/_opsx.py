@@ -1,4 +1,4 @@
-"""`/opsx`: the terminal's commands, run on a session, and three that only a session has."""
+"""`/opsx`: the terminal's commands, run on a session, and those that only a session has."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -15,6 +15,7 @@ from opsx_host.session.events import Command
 from opsx_host.session.handlers import status_line
 from opsx_host.session.handlers.active_change import activate
 from opsx_host.session.state import AgentThread
+from opsx_host.slash import _run
 from opsx_render import Notice, checkup_text
 from opsx_render.prompts import prompt, tagged
 
@@ -36,7 +37,7 @@ class _SessionConsole(cli.Console):
 
     def run_checks(self, job: Job, name: str) -> Outcome | None:
         if self.command.fetched:
-            return self.thread.checks_outcome
+            return None if self.command.interrupted else self.thread.checks_outcome
         status = self.voice.say("verify.running", item=name, run="{}")
         self.thread.main.emit(RunChecks(job, status))
         return None
@@ -85,6 +86,25 @@ def resume(console: _SessionConsole, name: str | None) -> None:
     console.say("workflow.resumed", name=change.name)
 
 
+@_opsx.command("run")
+@click.argument("name", required=False)
+@click.pass_obj
+def run_change(console: _SessionConsole, name: str | None) -> None:
+    """Take a change, by default the active one, to its end without the orchestrator."""
+    name = name or console.thread.change
+    if not name:
+        raise UsageError("run.which", known=console.workspace.names() or "-")
+    _run.run_change(console.thread, console.command, name)
+
+
+@_opsx.command(hidden=True)
+@click.argument("order")
+@click.pass_obj
+def dispatch(console: _SessionConsole, order: str) -> None:
+    """Run one agent for `opsx run`."""
+    _run.dispatch(console.thread, console.command, order)
+
+
 @_opsx.command()
 @click.pass_obj
 def doctor(console: _SessionConsole) -> None:
@@ -122,10 +142,10 @@ def complete(thread: AgentThread, before: list[str], word: str) -> list[str]:
     workspace = thread.workspace
     match before:
         case []:
-            return sorted(_opsx.commands)
+            return sorted(name for name, command in _opsx.commands.items() if not command.hidden)
         case ["use"]:
             return [*workspace.names(), "none"]
-        case ["resume" | "check" | "accept" | "summary"] | [*_, "--change"]:
+        case ["resume" | "run" | "check" | "accept" | "summary"] | [*_, "--change"]:
             return workspace.names()
         case [*_, "--by"]:
             return list(get_args(Dimension))

@@ -11,7 +11,7 @@ from opsx_host.session.effects import Fetch, Notify
 from opsx_host.session.events import Command
 from opsx_host.session.handlers.selection import apply, show_quota
 from opsx_host.session.state import AgentThread
-from opsx_render import Action, Notice, choices_text, failure_text, why_text
+from opsx_render import Action, Notice, choices_text, failure_text
 from opsx_routing import ROLES, scope_words
 from opsx_select import SelectorSyntaxError
 
@@ -19,6 +19,7 @@ from opsx_select import SelectorSyntaxError
 def run(thread: AgentThread, command: Command) -> None:
     """Run a subcommand, or else take the text for a constraint."""
     word, *rest = command.text.split() or ["choices"]
+    thread.main.learn()
     try:
         if word.lower() == "why":
             _why(thread, " ".join(rest) or None)
@@ -101,8 +102,8 @@ def _update(thread: AgentThread, command: Command) -> None:
 
 
 def _why(thread: AgentThread, model: str | None) -> None:
-    contests = picking.explain(thread.main.picker(), model)
-    thread.main.emit(Notify(why_text(thread.main.voice, contests, in_full=model is not None)))
+    main = thread.main
+    main.emit(Notify(picking.explanation_text(main.voice, main.picker(), model)))
 
 
 def _change(thread: AgentThread, command: Command, picker: Picker, action: Action) -> None:

@@ -43,6 +43,7 @@ TAGS: Mapping[type, str] = {
     effects.Halt: "halt",
     effects.Allow: "allow",
     effects.RunChecks: "run_checks",
+    effects.StartAgent: "start_agent",
     effects.Wait: "wait",
     effects.Retry: "retry",
     effects.Booked: "booked",

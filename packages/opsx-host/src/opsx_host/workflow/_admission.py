@@ -37,7 +37,7 @@ def loop_refusal(workspace: Workspace, agent: str, terms: Terms) -> str | None:
             stop = stop_of(workspace, item, loops_of(workspace, item)[name])
             if stop:
                 return stop.message
-    if agent == "coder" and (count := _proposal_findings(workspace, item)):
+    if agent == "coder" and (count := proposal_findings(workspace, item)):
         return workspace.voice.say("verify.proposal_open", item=item.change, count=count)
     if agent == "code-reviewer" and item.change and workspace.checks_unreadable:
         return workspace.voice.say("verify.checks_unreadable")
@@ -56,7 +56,7 @@ def review_refusal(checkout: Checkout, item: WorkItem, attempt: str) -> Notice |
     return reason
 
 
-def _proposal_findings(workspace: Workspace, item: WorkItem) -> int:
+def proposal_findings(workspace: Workspace, item: WorkItem) -> int:
     """Count the proposal's open P0 and P1 findings. Accepting the change waives those so far."""
     events = (
         workspace.store.history(workspace.scope(item), Verdict, Accepted) if item.change else []

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 
 from opsx_host.errors import UserError
-from opsx_host.ledger import AttentionKind, Opened, Resolved, WorkItem
+from opsx_host.ledger import AttentionKind, Opened, Requested, Resolved, WorkItem
 from opsx_host.workflow._user_only import require_user
 from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
@@ -71,7 +71,11 @@ def _is_gone(workspace: Workspace, opened: Opened) -> bool:
     name = opened.item.change
     if not name or not workspace.project or workspace.change_of(opened.item):
         return False
-    return workspace.item(name) != opened.item or opened.existed_on == workspace.machine
+    if workspace.item(name) != opened.item:
+        return True
+    # A change that a run was asked for lives in that run's worktree.
+    requested = workspace.store.history(workspace.scope(opened.item), Requested)
+    return opened.existed_on == workspace.machine and not requested
 
 
 def attention_items(workspace: Workspace) -> list[AttentionRow]:

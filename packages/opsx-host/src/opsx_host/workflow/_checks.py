@@ -20,6 +20,7 @@ from opsx_host.ledger import (
     ChecksFailed,
     Dispatch,
     Resolved,
+    Worked,
     WorkItem,
 )
 from opsx_host.workflow._checkout import Checkout
@@ -75,6 +76,7 @@ def record_checks(checkout: Checkout, due: DueChecks, outcome: Outcome) -> Check
     # A file that the checks have stopped writing may have been somebody's work all along.
     began = time.time() - sum(result.seconds for result in outcome.results) - _SLACK_SECONDS
     produced = {*outcome.produced, *_written_since(checkout, due.job.skip, began)}
+    produced -= _announced(checkout)
     results = tuple(
         CheckResult(mask(result.run), result.status, result.seconds, result.output)
         for result in outcome.results
@@ -160,7 +162,8 @@ def reject(
 
 def begin_work(checkout: Checkout, item: WorkItem) -> None:
     """Record the base of a change's diff, if its first coder is about to start."""
-    if checkout.workspace.change_of(item) and _is_untouched(checkout, item):
+    is_first = not checkout.base(item) and _is_untouched(checkout, item)
+    if checkout.workspace.change_of(item) and is_first:
         at = checkout.workspace.clock()
         checkout.workspace.store.append(
             [Based(at=at, item=item, checkout=checkout.id, tree=checkout.tree)]
@@ -185,7 +188,7 @@ def _key(checkout: Checkout, item: WorkItem, tree: str) -> str:
     if not (checkout.repository and tree):
         return ""
     checks, change = checkout.workspace.config.checks, checkout.workspace.change_of(item)
-    parts = [checkout.repository.content_key(tree, checkout.root), repr(checks)]
+    parts = [checkout.content_key(tree), repr(checks)]
     if change and any("openspec" in check.run for check in checks):
         parts.append(change.digest())
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:32]
@@ -198,6 +201,15 @@ def _written_since(checkout: Checkout, paths: Sequence[str], since: float) -> li
             if (top / path).lstat().st_mtime >= since:
                 written.append(path)
     return written
+
+
+def _announced(checkout: Checkout) -> set[str]:
+    """List the files that coders have written by name since the previous run."""
+    since = checkout.checked[-1].at if checkout.checked else 0
+    events = checkout.workspace.store.history(checkout.workspace.scope(), Worked)
+    recent = [event for event in events if event.checkout == checkout.id and event.at >= since]
+    named = [event for event in recent if event.thread and not event.tree]
+    return {path for event in named for path in event.paths}
 
 
 def _append(checkout: Checkout, event: Checked) -> Checked:

@@ -41,11 +41,6 @@ def loops_of(workspace: Workspace, item: WorkItem) -> dict[loops.Name, Loop]:
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 
-def rejections(workspace: Workspace, item: WorkItem, agent: str) -> int:
-    """Count the rejections in a row in an agent's loop, those by the checks included."""
-    return loops_of(workspace, item)[loops.LOOP_OF[agent]].setbacks
-
-
 def stop_of(workspace: Workspace, item: WorkItem, loop: Loop) -> Opened | None:
     """Return the attention item of a loop that has stopped, opening it if need be."""
     if loop.phase != "stopped":

@@ -2,10 +2,11 @@
 
 from opsx_host.ledger import Dispatch, Routed, WorkItem
 from opsx_host.picking import Pick, Picker, Setbacks
-from opsx_host.workflow._rounds import rejections
+from opsx_host.workflow._rounds import loops_of
 from opsx_host.workflow._terms import Terms
 from opsx_host.workflow._workspace import Workspace
 from opsx_routing import Agent
+from opsx_routing.loops import LOOP_OF
 
 _STALLED = "stalled"
 
@@ -13,7 +14,8 @@ _STALLED = "stalled"
 def pick_for(workspace: Workspace, picker: Picker, agent: Agent, terms: Terms) -> Pick | None:
     """Pick for one of the four agents, by its card and by what has failed on its change."""
     item = workspace.item_named(terms.item)
-    setbacks = Setbacks(rejections(workspace, item, agent), _has_stalled(workspace, item, agent))
+    loop, stalled = loops_of(workspace, item)[LOOP_OF[agent]], _has_stalled(workspace, item, agent)
+    setbacks = Setbacks(loop.setbacks, stalled, loop.climbed - loop.setbacks)
     return picker.agent(agent, terms.kind, setbacks)
 
 

@@ -2,17 +2,21 @@
 
 import uuid
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import attrs
 
+from opsx_host.errors import UserError
 from opsx_host.files import real
 from opsx_host.ledger import Covered, Dispatch, Section, Verdict, WorkItem
+from opsx_host.openspec import Change
 from opsx_host.workflow._attention import settle
 from opsx_host.workflow._checkout import Checkout
 from opsx_host.workflow._checks import begin_work
 from opsx_host.workflow._receipt import update_receipt
-from opsx_host.workflow._rounds import last_rejection, loops_of, rejections, stop_of, verdicts_since
+from opsx_host.workflow._rounds import last_rejection, loops_of, stop_of, verdicts_since
 from opsx_host.workflow._terms import Terms
 from opsx_host.workflow._verdicts import read_findings, record_report, record_review
 from opsx_host.workflow._verification import some_of, verification
@@ -58,7 +62,9 @@ class AgentRun:
     beside_author: bool = False
     _attempt: str = ""
     _sections: dict[str, object] = attrs.field(factory=dict)
-    _written: set[Path] = attrs.field(factory=set)
+    _written: set[str] = attrs.field(factory=set)
+    #: For a reviewer that was woken after its report: the tree and the documents then.
+    _woke_to: tuple[str, str] | None = None
 
     @property
     def item(self) -> WorkItem:
@@ -92,8 +98,9 @@ class AgentRun:
             model=model,
             tier=tier,
             effort=effort,
-            strikes=rejections(workspace, item, self.agent),
+            strikes=loops_of(workspace, item)[loops.LOOP_OF[self.agent]].climbed,
             round=self.terms.round,
+            ticks=_ticks(change),
             tree=checkout.tree if change and on_code else "",
             documents=change.digest() if change else "",
         )
@@ -119,13 +126,20 @@ class AgentRun:
 
     def note_writes(self, paths: Iterable[Path]) -> None:
         """Record the files that a coder is about to write, so that other changes leave them out."""
-        new = {real(path) for path in paths if "\0" not in str(path)} - self._written
+        files = {real(path) for path in paths if "\0" not in str(path)}
         checkout = Checkout(self.workspace)
-        if self.agent == "coder" and new and checkout.repository:
-            self._written |= new
+        if self.agent == "coder" and files and checkout.repository:
             top = checkout.repository.top
-            inside = [path.relative_to(top).as_posix() for path in new if top in path.parents]
-            checkout.note_work(self.item, self.thread, inside)
+            inside = {path.relative_to(top).as_posix() for path in files if top in path.parents}
+            checkout.note_work(self.item, self.thread, inside - self._written)
+            self._written |= inside
+
+    def wake(self) -> None:
+        """Note what a reviewer that has reported finds when it takes another look."""
+        if self.agent in CRITICS and self.reported and not self._woke_to:
+            change = self.workspace.change_of(self.item)
+            tree = Checkout(self.workspace).tree if change and self.agent == "code-reviewer" else ""
+            self._woke_to, self.beside_author = (tree, change.digest() if change else ""), False
 
     def add_sections(self, names: Collection[str], data: object) -> None:
         """Keep part of a report that is handed in piece by piece. Findings go to the ledger."""
@@ -151,11 +165,26 @@ class AgentRun:
         self._sections, self.reported, self._attempt = {}, True, uuid.uuid4().hex
         checkout = Checkout(workspace)
         if agent not in CRITICS:
-            ending = Ending(*record_report(workspace, item, fields, id, self.thread, agent))
-            if agent == "coder" and (dispatch := self._dispatch()):
-                checkout.note_work(item, self.thread, checkout.differences(item, dispatch.tree))
-            return ending
+            progress = self._progress(checkout)
+            return Ending(*record_report(workspace, item, fields, id, self.thread, agent, progress))
         return self._end_review(checkout, fields, id, round, writer, awaits_others=awaits_others)
+
+    def _progress(self, checkout: Checkout) -> Literal["unknown", "none", "edited", "ticked"]:
+        """Find what an author has done from the files, and record a coder's as its change's."""
+        dispatch, change = self._dispatch(), self.workspace.change_of(self.item)
+        if not dispatch:
+            return "unknown"
+        if self.agent == "planner":
+            return "edited" if change and change.digest() != dispatch.documents else "none"
+        paths = checkout.written(self.item, dispatch.tree)
+        if dispatch.tree:
+            checkout.note_work(self.item, self.thread, paths | self._written, checkout.tree)
+        self._written.clear()
+        if _ticks(change) > dispatch.ticks:
+            return "ticked"
+        if not dispatch.tree or self.kind == "investigation":
+            return "unknown"
+        return "edited" if paths else "none"
 
     def _end_review(
         self,
@@ -172,6 +201,7 @@ class AgentRun:
         floors = [floor for floor in (self.floor, writer.floor) if floor]
         too_weak = all(not writer.tier or is_below(writer.tier, floor) for floor in floors)
         on_code, moved = self.agent == "code-reviewer", self._moved(checkout)
+        self._woke_to = None
         if change and on_code and not moved:
             # Written first, so that no approval is ever on record without its content.
             files = tuple(checkout.own_files(change, item).items())
@@ -208,9 +238,10 @@ class AgentRun:
             return Notice("verify.beside_author", author=loops.AUTHOR[loops.LOOP_OF[self.agent]])
         if not (dispatch and change):
             return None
-        if dispatch.documents and dispatch.documents != change.digest():
+        tree, documents = self._woke_to or (dispatch.tree, dispatch.documents)
+        if documents and documents != change.digest():
             return Notice("verify.documents_changed")
-        if paths := list(checkout.differences(self.item, dispatch.tree)):
+        if paths := list(checkout.differences(self.item, tree)):
             return Notice("verify.files_changed", paths=some_of(paths))
         return None
 
@@ -248,6 +279,12 @@ class AgentRun:
 def our_agent(name: str | None) -> Agent | None:
     """Return the name if it is one of the four agents'."""
     return next((agent for agent in AGENTS if agent == name), None)
+
+
+def _ticks(change: Change | None) -> int:
+    with suppress(UserError):
+        return change.progress().done if change else 0
+    return 0
 
 
 def _as_list(data: object) -> list[object]:

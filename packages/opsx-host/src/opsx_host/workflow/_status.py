@@ -5,6 +5,7 @@ import attrs
 from opsx_host.errors import UserError
 from opsx_host.ledger import WorkItem
 from opsx_host.openspec import Progress
+from opsx_host.workflow._branches import branch_of, verified_branch
 from opsx_host.workflow._budgets import budget_row
 from opsx_host.workflow._checkout import Checkout
 from opsx_host.workflow._quota import quota_shares
@@ -47,6 +48,7 @@ def project_status(workspace: Workspace) -> list[ChangeStatus]:
             verified=found.verified,
             checks=found.checks,
             accepted=is_accepted(checkout, change, item),
+            branch=branch_of(change.name) if verified_branch(checkout, change.name) else None,
             in_git=checkout.repository is not None,
         )
         quota = quota_shares(workspace, item)

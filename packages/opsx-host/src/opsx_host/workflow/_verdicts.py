@@ -24,7 +24,13 @@ _SEVERITIES: Mapping[str, Literal["P0", "P1", "P2"]] = {"P0": "P0", "P1": "P1", 
 
 
 def record_report(
-    workspace: Workspace, item: WorkItem, report: object, id: str, thread: str, agent: str
+    workspace: Workspace,
+    item: WorkItem,
+    report: object,
+    id: str,
+    thread: str,
+    agent: str,
+    progress: Literal["unknown", "none", "edited", "ticked"],
 ) -> tuple[list[Notice | str], Notice | None]:
     """Book a coder's or planner's report. Returns warnings, and the cap that it proposes."""
     fields = _fields(report)
@@ -42,6 +48,7 @@ def record_report(
         status="blocked" if blocked else "done",
         summary=summary,
         estimate=estimate,
+        progress=progress,
         verification=_stored(_joined(fields.get("verification")), _LONGEST_SUMMARY),
     )
     workspace.store.append([event])

@@ -58,6 +58,8 @@ class Attempt:
     approved: bool
     cost: Money | None
     at: float = 0
+    #: What the first pass alone cost.
+    own_cost: Money | None = attrs.field(default=None, eq=False)
 
 
 def judgement(outcomes: Collection[str]) -> bool | None:
@@ -127,6 +129,7 @@ def _attempt(item: str, first: Sequence[Work], run: Sequence[Work | _Round]) -> 
         approved=rounds[-1].approved,
         cost=_total([step.cost for step in run]),
         at=first[0].at,
+        own_cost=_total([work.cost for work in first]),
     )
 
 

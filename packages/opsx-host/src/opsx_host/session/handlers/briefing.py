@@ -18,6 +18,7 @@ from opsx_render import Notice
 from opsx_render.prompts import allowance_text, changes_text, prompt, tagged
 from opsx_render.status import amount
 from opsx_routing.cards import addressed_agent
+from opsx_routing.loops import LOOP_OF
 
 
 def on_prompt(thread: AgentThread, event: Prompt) -> None:
@@ -35,7 +36,9 @@ def on_result(thread: AgentThread, event: ToolResult) -> None:
     """Take in what a tool call has changed, and tell the agent what is new."""
     active_change.follow_call(thread, event.call)
     endings.end_silent_reviews(thread, event)
-    if event.tool != "yield":
+    # A message to a main session that is at rest would set off a request.
+    is_at_rest = not thread.parent and (thread.main.driven or thread.main.memory.unattended)
+    if event.tool != "yield" and not is_at_rest:
         _tell(thread, [thread.take_news(), _budget_warning(thread), _edits(thread)])
 
 
@@ -109,6 +112,9 @@ def _brief_subagent(thread: AgentThread) -> list[str]:
             parts.append(_findings_by_code(thread, change))
             # The planner is the one who changes them.
             thread.documents = None if thread.ours == "planner" else _documents(thread, change)
+        if thread.change and LOOP_OF[thread.ours] == "proposal":
+            request = workflow.request_of(workspace, thread.change)
+            parts.append(prompt("run_request", request=request) if request else "")
         parts.append(_language(thread))
     allowance = thread.budget.gate.allowance(metered=thread.metered)
     thread.briefed = True

@@ -15,10 +15,10 @@ from opsx_host.session.handlers import checks
 from opsx_host.session.handlers.active_change import activate
 from opsx_host.session.handlers.selection import reapply, warn_of_sources
 from opsx_host.session.state import AgentThread, PendingTask
-from opsx_host.workflow import AgentRun, Checkout, Terms, our_agent
+from opsx_host.workflow import AgentRun, Checkout, Terms, Trouble, our_agent
 from opsx_render import Notice, decision_line
 from opsx_render.prompts import prompt
-from opsx_routing import AGENTS, CRITICS
+from opsx_routing import AGENTS, CRITICS, Agent
 
 
 def on_preparation(thread: AgentThread, event: Preparation) -> None:
@@ -36,6 +36,8 @@ def on_preparation(thread: AgentThread, event: Preparation) -> None:
 
 def on_delegation(thread: AgentThread, event: Delegation) -> None:
     """Refuse a `task` call, or prepare omp's roles and overrides for it."""
+    if any(task.agent == "coder" for task in event.tasks):
+        thread.main.learn()
     main, picker = thread.main, thread.main.picker(guarded=True)
     selection = select_all(picker)
     warn_of_sources(main)
@@ -89,6 +91,8 @@ def on_start(thread: AgentThread, event: Start) -> None:
         thread.model = event.model
     if not agent or not run or run.terms.refusal:
         return
+    if agent == "coder" and not thread.pick:
+        main.learn()
     picker = main.picker(guarded=True)
     run.floor = picker.floor(agent)
     pick = thread.pick or workflow.pick_for(main.workspace, picker, agent, run.terms)
@@ -136,6 +140,8 @@ def _admit(
         main.workspace, task.agent, terms, thread.session_item, metered=metered
     ):
         main.warn(reason)
+        of_loop = workflow.loop_refusal(main.workspace, task.agent, terms)
+        main.note_trouble(Trouble("failed" if of_loop else "paused", reason))
         return prompt("refused", reason=reason)
     item, checkout = main.workspace.item_named(terms.item), Checkout(main.workspace)
     if agent == "code-reviewer" and (why := workflow.review_refusal(checkout, item, terms.round)):
@@ -145,8 +151,17 @@ def _admit(
         causes = [*select_all(picker).warnings, Notice("picking.no_pick", seats=(agent,))]
         notice = floor_notice(picker, agent) or causes[0]
         main.warn_once(notice)
+        until = _quota_return(picker, agent)
+        main.note_trouble(Trouble("waiting" if until else "failed", main.voice.tell(notice), until))
         return prompt("refused", reason=main.voice.tell(notice))
     return PendingTask(task.agent, task.text, terms, pick)
+
+
+def _quota_return(picker: Picker, agent: Agent) -> float | None:
+    """Return when the first of an agent's models that are out of quota is back."""
+    available = picker.available
+    spent = [it.model for it in picker.awaited(agent) if available.is_out_of_quota(it.model)]
+    return min(filter(None, map(available.back_at, spent)), default=None)
 
 
 def _terms(

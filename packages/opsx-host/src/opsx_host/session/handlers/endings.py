@@ -21,10 +21,10 @@ def on_yielded(thread: AgentThread, event: Yielded) -> None:
 
 
 def end_silent_reviews(thread: AgentThread, event: ToolResult) -> None:
-    """Count each reviewer of a `task` call that ended without a report."""
+    """Count each reviewer that ended without a report, and any agent that opsx itself sent."""
     for child in filter(None, map(thread.threads.get, event.ended)):
         silent = child.run and not (child.run.reported or child.paused or child.failed)
-        if silent and child.ours in CRITICS:
+        if silent and (child.ours in CRITICS or thread.main.driven):
             _end(child, {}, event.call)
 
 
@@ -38,6 +38,7 @@ def _end(thread: AgentThread, report: object, call: str) -> None:
     mine = (run.agent, run.terms.item, run.terms.round)
     awaits_others = any((it.agent, it.terms.item, it.terms.round) == mine for it in waiting)
     thread.root.watches_writes = None
+    main.note_trouble(None)
     with main.host.guard.writing_notes(main.workspace.change(thread.change)):
         ending = run.end(report, thread.turn or call, writer, awaits_others=awaits_others)
     for warning in ending.warnings:

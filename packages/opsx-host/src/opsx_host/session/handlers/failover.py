@@ -14,6 +14,7 @@ from opsx_host.session.events import Facts, Idle, Recheck, Response
 from opsx_host.session.handlers import plans
 from opsx_host.session.handlers.selection import announce_move
 from opsx_host.session.state import AgentThread
+from opsx_host.workflow import Trouble
 from opsx_render import Notice
 from opsx_routing import CRITICS
 from opsx_routing.failures import lesson
@@ -56,6 +57,11 @@ def on_response(thread: AgentThread, event: Response) -> None:
         lambda known: known.failed(model, status, text, now, event.flags, event.retry_after)
     )
     learnt = lesson(status, text, event.flags, event.retry_after)
+    message = main.voice.say("run.model_failed", model=model, error=text[:200])
+    if learnt and learnt.kind == "spent":
+        main.note_trouble(Trouble("waiting", message, now + learnt.seconds))
+    else:
+        main.note_trouble(Trouble("failed", message))
     if not learnt or learnt.kind in ("passing", "spent") or (before and before.kind == learnt.kind):
         return
     name = model.partition("/")[0] if learnt.whole_provider else model
@@ -76,9 +82,7 @@ def on_recheck(thread: AgentThread, event: Recheck) -> None:
     the error, and fails over.
     """
     main, models, model = thread.main, thread.main.models, event.model
-    outage = main.outages.read().of(model, main.host.clock())
-    out_of_quota = models.is_spent(model) or (outage and outage.kind in ("spent", "no_money"))
-    if not models.is_plan(model) or not (out_of_quota or thread.waiting_since):
+    if not models.is_plan(model) or not (models.is_out_of_quota(model) or thread.waiting_since):
         return
     picker = main.picker(guarded=True)
     pick = plans.own_pick(thread, picker, model)

@@ -18,7 +18,7 @@ def settle_model(thread: AgentThread, model: str | None) -> str | None:
     main, models, model = thread.main, thread.main.models, model or ""
     waits = main.config.when_plans_run_out == "wait"
     between_turns = not thread.parent and (thread.may_return or not thread.running)
-    may_move = between_turns or (waits and models.is_plan(model))
+    may_move = between_turns or ((waits or bool(main.memory.unattended)) and models.is_plan(model))
     thread.may_return = False
     if may_move and models.has_plan and not models.is_healthy_plan(model):
         picker = main.picker(guarded=True)
@@ -26,7 +26,10 @@ def settle_model(thread: AgentThread, model: str | None) -> str | None:
         if pick and pick.model != model and _is_better(thread, pick, model):
             _move(thread, picker, pick)
             model = pick.model
-        must_wait = waits and models.is_plan(model) and not is_due_a_probe(thread, model)
+        # An unattended run that may pay, and has nothing to pay for, still leaves the reserve.
+        is_reserved = bool(main.memory.unattended) and not models.has_overage(model)
+        is_spent = models.is_plan(model) and models.is_out_of_quota(model)
+        must_wait = is_spent and (waits or is_reserved) and not is_due_a_probe(thread, model)
         if must_wait and (until := first_return(picker, model, pick)):
             wait(thread, until)
             return None
@@ -43,6 +46,8 @@ def wait(thread: AgentThread, until: float) -> None:
     thread.budget.gate.release()
     main.warn_once(Notice("picking.waiting", time=time))
     main.show(ShowStatus("opsx-wait", main.voice.say("picking.waiting_status", time=time)))
+    if main.memory.unattended:
+        main.show(ShowStatus("opsx-until", str(until)))
     main.emit(Wait(min(max(until - now, 0.1), _RECHECK_SECONDS)))
 
 
@@ -52,6 +57,7 @@ def end_wait(thread: AgentThread, event: object = None) -> None:
         thread.waiting_since = None
         if not any(other.waiting_since for other in thread.threads.values()):
             thread.main.show(ShowStatus("opsx-wait", ""))
+            thread.main.show(ShowStatus("opsx-until", ""))
 
 
 def is_due_a_probe(thread: AgentThread, model: str) -> bool:

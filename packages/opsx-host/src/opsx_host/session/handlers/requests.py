@@ -10,7 +10,7 @@ from opsx_host.session.effects import Allow, Halt, Quiet
 from opsx_host.session.events import Request, SideRequest
 from opsx_host.session.handlers import checks, failover, plans
 from opsx_host.session.state import AgentThread
-from opsx_host.workflow import Checkout, Pause, Permit
+from opsx_host.workflow import Checkout, Pause, Permit, Trouble
 from opsx_render import Notice
 from opsx_render.prompts import prompt
 from opsx_routing import loops
@@ -21,6 +21,9 @@ def on_request(thread: AgentThread, event: Request) -> None:
     """Allow, hold or halt a turn. Tools that are running have finished by now."""
     main, beginning = thread.main, thread.paused or not thread.running
     thread.turn, thread.paused = uuid.uuid4().hex, True
+    if main.memory.unattended and not thread.parent:
+        main.emit(Halt())
+        return
     if beginning and (reason := _run_refusal(thread)):
         main.emit(Halt())
         main.warn_once(reason, about=(thread.id, reason))
@@ -39,6 +42,8 @@ def on_request(thread: AgentThread, event: Request) -> None:
     thread.paused = False
     if beginning or thread.watches_writes is None:
         thread.watches_writes = workflow.is_approved(main.workspace, thread.item)
+    if beginning and thread.run:
+        thread.run.wake()
     _note_company(thread)
     _allow(thread, answer, metered=metered)
     # omp need not wait at each tool result when no handler could have anything to say.
@@ -51,7 +56,9 @@ def on_request(thread: AgentThread, event: Request) -> None:
 def on_side_request(thread: AgentThread, event: SideRequest) -> None:
     """Halt a call that omp would make on the side, if a turn on that model would be."""
     main, model = thread.main, event.model or ""
-    if main.config.when_plans_run_out == "wait" and main.models.is_spent(model):
+    # With nobody watching, the main session's labels and titles are for nobody.
+    is_needless = main.memory.unattended and not thread.parent
+    if is_needless or (main.config.when_plans_run_out == "wait" and main.models.is_spent(model)):
         main.emit(Halt())
         return
     metered = main.models.billing(model) != "plan"
@@ -123,6 +130,7 @@ def _note_company(thread: AgentThread) -> None:
 def _announce_pause(thread: AgentThread, pause: Pause) -> None:
     main, root, notice = thread.main, thread.root, pause.record()
     bound, item = pause.ruling.bound, pause.gate.item
+    main.note_trouble(Trouble("paused", main.voice.tell(notice)))
     if not (thread.parent and thread.run):
         main.warn(notice)
         if item.change:

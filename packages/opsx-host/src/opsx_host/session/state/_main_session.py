@@ -1,13 +1,15 @@
 """What a main session shares with all the subagents under it."""
 
+import time
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from opsx_config import Config
-from opsx_host.ledger import project_id
+from opsx_host.ledger import LedgerError, project_id
 from opsx_host.paths import Paths
 from opsx_host.picking import (
     AvailableModels,
@@ -21,9 +23,13 @@ from opsx_host.picking import (
 from opsx_host.session.effects import Effect, Notify, Remember, ShowStatus, ShowWidget
 from opsx_host.session.events import Facts, Memory
 from opsx_host.session.state._host import HostState
-from opsx_host.workflow import Workspace
+from opsx_host.workflow import Trouble, Workspace
 from opsx_render import Notice, Voice
 from opsx_routing import Band, Difficulty, may_switch
+from opsx_routing.ladder import Record
+
+_SLOW_READ = 0.1
+_SLOW_READ_PAUSE = 1000
 
 
 @attrs.define(slots=False)
@@ -38,16 +44,35 @@ class MainSession:
     #: The newest prompt's difficulty, and whether the main session is stalled.
     difficulty: Difficulty | None = None
     stalled: bool = False
+    #: Whether opsx itself has dispatched the agent at work, and what has gone wrong for that one.
+    driven: bool = False
+    trouble: Trouble | None = None
     #: For the continuity guard: each seat's model, and the band at which it was picked.
     _incumbents: dict[str, tuple[str, Band | None]] = attrs.field(factory=dict)
     _models: tuple[Facts, AvailableModels] | None = None
+    _records: Mapping[str, Record] = attrs.field(factory=dict)
+    _records_due: float = 0
     _told: set[Hashable] = attrs.field(factory=set)
     _shown: dict[str, object] = attrs.field(factory=dict)
 
     @cached_property
     def settings(self) -> Settings:
         """The configuration and the scores, read once omp has named its providers."""
-        return Settings.load(self.paths, {model.provider for model in self.host.models})
+        settings = Settings.load(self.paths, {model.provider for model in self.host.models})
+        if self.memory.unattended:
+            settings.leave_unattended(self.memory.unattended)
+        return settings
+
+    def leave_unattended(self, when_plans_run_out: Literal["pay", "wait"]) -> None:
+        """Make this a session of `opsx run`, in which only the agents make requests."""
+        self.remember(unattended=when_plans_run_out)
+        self.settings.leave_unattended(when_plans_run_out)
+        self._models = None
+
+    def note_trouble(self, trouble: Trouble | None) -> None:
+        """Keep, for a dispatch of opsx's own, why it may come to no report."""
+        if self.driven:
+            self.trouble = trouble
 
     @property
     def config(self) -> Config:
@@ -88,8 +113,20 @@ class MainSession:
         """Return a picker for this moment. If `guarded`, the continuity guard may hold models."""
         band = self.memory.band if self.config.difficulty_routing.enabled else None
         steering = Steering(band, self.stalled, self._held() if guarded else {})
-        models = AvailableModels(self.settings, self.host.conditions(self.settings, steering))
+        conditions = self.host.conditions(self.settings, steering)
+        models = AvailableModels(self.settings, attrs.evolve(conditions, records=self._records))
         return Picker(models, self.memory.constraint)
+
+    def learn(self) -> None:
+        """Read the coders' records. A ledger that takes long to read is read less often."""
+        from opsx_host.reports.records import coder_records
+
+        began = time.monotonic()
+        if began >= self._records_due:
+            with suppress(LedgerError):
+                self._records = coder_records(self.workspace.store)
+            seconds = time.monotonic() - began
+            self._records_due = began + seconds * _SLOW_READ_PAUSE if seconds > _SLOW_READ else 0
 
     def note_picks(self, picks: Mapping[str, Pick]) -> None:
         """Tell the continuity guard of picks, but for escalations, which end with their cause."""

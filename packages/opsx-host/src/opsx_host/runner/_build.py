@@ -1,0 +1,128 @@
+"""Takes one change from the user's checkout to a verified branch."""
+
+import os
+import shlex
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import attrs
+
+from opsx_host import git, workflow
+from opsx_host.checks import Command, Stopped, run_command
+from opsx_host.errors import UserError
+from opsx_host.ledger import Built, open_ledger, project_id
+from opsx_host.runner._omp import Omp
+from opsx_host.runner._prepare import fetch_dependencies, prepare, require_committed_work
+from opsx_host.runner._steps import End, Steps
+from opsx_host.runner._types import Ending, RunContext
+from opsx_host.runner._worktree import Worktree
+from opsx_host.workflow import Checkout, Workspace
+
+_PUSH_SECONDS = 300
+
+
+def built(workspace: Workspace, name: str) -> Ending | None:
+    """Return the ending of a change that an earlier run has verified."""
+    checkout, branch = Checkout(workspace), workflow.branch_of(name)
+    found = workflow.verified_branch(checkout, name)
+    if not found:
+        return None
+    billed = workspace.store.balance(found.item).spent.billed
+    if not workflow.commit_of(checkout.root, found.commit):
+        message = workspace.voice.say("run.verified_elsewhere", branch=branch)
+        return Ending(name, "verified", message, branch, found.commit, billed, "git fetch")
+    message = workspace.voice.say("run.verified", branch=branch)
+    return Ending(name, "verified", message, branch, found.commit, billed, f"git merge {branch}")
+
+
+def build(run: RunContext, name: str, starts_from: Sequence[str]) -> Ending:
+    """Build a change on its dependencies' commits. Trouble gives an ending, not an error."""
+    try:
+        with closing(open_ledger(run.paths, os.environ)) as store:
+            cwd, config = run.paths.cwd, run.settings.config
+            home = Workspace(store, project_id(cwd), cwd, config, run.voice, time.time)
+            return _build(run, home, name, starts_from)
+    except Stopped:
+        raise
+    except (UserError, OSError) as error:
+        return Ending(name, "failed", _words(run, error), next_command=f"opsx run {name}")
+
+
+def _build(run: RunContext, home: Workspace, name: str, starts_from: Sequence[str]) -> Ending:
+    worktree = _worktree(run, home, name)
+    end = End("verified")
+    try:
+        with worktree.locked() as lock:
+            if not built(home, name):
+                end = _work(run, home, worktree, starts_from, lock)
+            if end.outcome == "verified":
+                worktree.remove()
+        if end.outcome == "verified" and run.push and worktree.tip:
+            _push(worktree)
+    except Stopped:
+        raise
+    except (UserError, OSError) as error:
+        end = End("failed", _words(run, error))
+    if end.outcome == "verified" and (ending := built(home, name)):
+        return ending
+    return Ending(
+        name,
+        end.outcome,
+        end.message,
+        branch=worktree.branch if worktree.tip else None,
+        commit=worktree.tip,
+        billed=home.store.balance(home.item(name)).spent.billed,
+        next_command=end.next_command or f"opsx run {name}",
+    )
+
+
+def _work(
+    run: RunContext, home: Workspace, worktree: Worktree, starts_from: Sequence[str], lock: int
+) -> End:
+    name, source = worktree.name, home.change(worktree.name)
+    if run.request:
+        workflow.record_request(home, name, run.request)
+    if not worktree.tip:
+        fetch_dependencies(worktree, starts_from)
+        if source:
+            require_committed_work(home, source)
+    worktree.open(starts_from)
+    # The ledger's name for a change depends on the archive, which this brings along.
+    worktree.bring_settings(())
+    if source:
+        worktree.bring_change(source)
+    workspace = attrs.evolve(home, cwd=worktree.root)
+    with closing(Omp(run, name, worktree.root, lock)) as omp:
+        prepare(run, worktree, workspace)
+        end = Steps(run, worktree, workspace, omp).take_all()
+    if end.outcome == "verified":
+        documents = [change.digest() for change in (source, workspace.change(name)) if change]
+        event = Built(
+            at=time.time(),
+            item=workspace.item(name),
+            checkout=Checkout(home).id,
+            commit=git.run(worktree.top, "rev-parse", "HEAD"),
+            documents=tuple(documents),
+        )
+        home.store.append([event])
+    return end
+
+
+def _worktree(run: RunContext, home: Workspace, name: str) -> Worktree:
+    checkout = Checkout(home)
+    source = Path(git.run(checkout.root, "rev-parse", "--show-toplevel"))
+    folder = run.paths.worktrees / f"{source.name}-{checkout.id[:8]}"
+    return Worktree(source, checkout.root.relative_to(source), name, folder.resolve() / name)
+
+
+def _push(worktree: Worktree) -> None:
+    command = f"GIT_TERMINAL_PROMPT=0 git push --quiet origin {shlex.quote(worktree.branch)}"
+    result = run_command(Command(command, _PUSH_SECONDS), worktree.source)
+    if result.status != "passed":
+        raise UserError("run.push_fails", branch=worktree.branch, output=result.output[-500:])
+
+
+def _words(run: RunContext, error: UserError | OSError) -> str:
+    return run.voice.tell(error.notice) if isinstance(error, UserError) else str(error)

@@ -1,0 +1,180 @@
+"""A change's own git worktree and branch. The user's checkout is only ever read."""
+
+import fcntl
+import shutil
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import attrs
+
+from opsx_host import git
+from opsx_host.errors import UserError
+from opsx_host.files import replace
+from opsx_host.openspec import Change, with_ticks_of
+from opsx_host.workflow import branch_of, commit_of, is_merged
+
+_SECONDS_FOR_LEFTOVERS = 10
+
+
+@attrs.frozen
+class Worktree:
+    """`source` is the top of the user's checkout, and `place` the project's path below it."""
+
+    source: Path
+    place: Path
+    name: str
+    top: Path
+
+    @property
+    def root(self) -> Path:
+        """The project's folder in the worktree."""
+        return self.top / self.place
+
+    @property
+    def branch(self) -> str:
+        """The branch's name."""
+        return branch_of(self.name)
+
+    @property
+    def tip(self) -> str | None:
+        """The branch's newest commit, if it exists."""
+        return commit_of(self.source, f"refs/heads/{self.branch}")
+
+    def note(self, subject: str) -> Path:
+        """Name a small file beside the worktree, which says how far its set-up has come."""
+        return self.top.with_name(f".{self.name}.{subject}")
+
+    @contextmanager
+    def locked(self) -> Iterator[int]:
+        """Wait a little for the processes of a killed run, which hold this lock until they end."""
+        self.top.parent.mkdir(parents=True, exist_ok=True)
+        deadline = time.monotonic() + _SECONDS_FOR_LEFTOVERS
+        with self.note("lock").open("w") as file:
+            while time.monotonic() < deadline:
+                with suppress(BlockingIOError):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                time.sleep(0.1)
+            yield file.fileno()
+
+    def open(self, starts_from: Sequence[str]) -> None:
+        """Make the worktree, or take up the one that an earlier run left."""
+        making = self.note("making")
+        was_making = making.exists()
+        if was_making:
+            # A run was killed while making it, so it holds no work.
+            shutil.rmtree(self.top, ignore_errors=True)
+        if not self.top.exists():
+            self._refuse_if_checked_out()
+            making.touch()
+            self.note("ready").unlink(missing_ok=True)
+            if self.tip and not was_making:
+                self.note("begun").touch()
+            elif not self.tip:
+                for subject in ("begun", "documents"):
+                    self.note(subject).unlink(missing_ok=True)
+                git.run(self.source, "branch", "--no-track", self.branch, self._start(starts_from))
+            git.run(self.source, "worktree", "add", "-f", "-f", str(self.top), self.branch)
+            making.unlink()
+        self.require_branch()
+        lock = git.run(self.top, "rev-parse", "--git-path", "index.lock")
+        (self.top / lock).unlink(missing_ok=True)
+
+    def require_branch(self) -> None:
+        """Refuse a worktree that somebody has taken to another branch."""
+        if git.run(self.top, "branch", "--show-current") != self.branch:
+            raise UserError("run.other_branch", path=self.top, branch=self.branch)
+
+    def bring_settings(self, patterns: Iterable[str]) -> list[str]:
+        """Copy `.omp/`, what OpenSpec needs, and the files of `run.copy`. Returns their paths."""
+        project = self.source / self.place
+        found = [self.source / folder / ".omp" for folder in (self.place, *self.place.parents)]
+        found += [path for pattern in patterns for path in project.glob(pattern)]
+        files = [file for path in found for file in _files(path)]
+        copied = [self._copy(file) for file in files if not self._has_newer(file)]
+        changes = project / "openspec" / "changes"
+        for file in _files(project / "openspec"):
+            is_open_change = changes in file.parents and changes / "archive" not in file.parents
+            if not is_open_change and not (self.top / file.relative_to(self.source)).exists():
+                self._copy(file)
+        (self.root / "openspec" / "changes").mkdir(parents=True, exist_ok=True)
+        return copied
+
+    def bring_change(self, change: Change) -> None:
+        """Copy the user's documents when they are new or edited, keeping the run's ticks."""
+        ours, seen = Change(self.root, self.name), self.note("documents")
+        if ours.exists and seen.exists() and seen.read_text("ascii") == change.digest():
+            return
+        for file in _files(ours.path):
+            theirs = change.path / file.relative_to(ours.path)
+            if seen.exists() and ours.is_artifact(file) and not theirs.exists():
+                file.unlink()
+        for file in _files(change.path):
+            target = ours.path / file.relative_to(change.path)
+            if change.is_task_file(file) and target.is_file():
+                texts = (path.read_text("utf-8", "surrogateescape") for path in (file, target))
+                merged = _with_all_ticks(*texts)
+                replace(target, [merged.encode(errors="surrogateescape")])
+            elif change.is_artifact(file) or not target.exists():
+                self._copy(file)
+        seen.write_text(change.digest(), "ascii")
+
+    def remove(self) -> None:
+        """Take away a worktree whose work is all committed. The branch stays."""
+        if self.top.exists():
+            self.note("making").touch()
+            git.run(self.source, "worktree", "remove", "-f", "-f", str(self.top))
+            self.note("making").unlink()
+
+    def _start(self, starts_from: Sequence[str]) -> str:
+        """Return HEAD, with the dependencies merged in. No working tree is needed for that."""
+        commits = [commit for commit in starts_from if not is_merged(self.source, commit)]
+        start = git.run(self.source, "rev-parse", "HEAD")
+        for commit in commits:
+            if is_merged(self.source, start, commit):
+                start = commit
+            elif not is_merged(self.source, commit, start):
+                start = self._merged(start, commit)
+        return start
+
+    def _merged(self, first: str, second: str) -> str:
+        try:
+            tree = git.run(self.source, "merge-tree", "--write-tree", first, second)
+        except git.GitError:
+            raise UserError("run.conflict", name=self.name) from None
+        message = f"chore: merge the dependencies of {self.name}"
+        return git.run(self.source, "commit-tree", tree, "-p", first, "-p", second, "-m", message)
+
+    def _refuse_if_checked_out(self) -> None:
+        where = "--format=%(worktreepath)"
+        path = git.run(self.source, "for-each-ref", where, f"refs/heads/{self.branch}")
+        if path and Path(path).exists():
+            raise UserError("run.checked_out", branch=self.branch, path=path)
+
+    def _has_newer(self, file: Path) -> bool:
+        """Once work has begun, a newer file in the worktree may be part of it."""
+        target = self.top / file.relative_to(self.source)
+        if file.name == "opsx.yml" or not (self.note("begun").exists() and target.exists()):
+            return False
+        return target.stat().st_mtime > file.stat().st_mtime
+
+    def _copy(self, file: Path) -> str:
+        path = file.relative_to(self.source)
+        target = self.top / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        # A link's content is copied, or a write in the worktree could reach the user's file.
+        shutil.copy2(file, target)
+        return path.as_posix()
+
+
+def _files(path: Path) -> list[Path]:
+    return [file for file in (path, *path.rglob("*")) if file.is_file()]
+
+
+def _with_all_ticks(users: str, ours: str) -> str:
+    """A run never takes a tick back, so whichever list has more of them is the later one."""
+    merged = with_ticks_of(users, ours)
+    return max(merged, users, key=lambda text: text.lower().count("[x]"))
