@@ -90,8 +90,17 @@ def encode(event: Event) -> Entry:
 
 def decode(entry: Entry) -> Event:
     """Turn a row of a known type into its event. Fields that this version lacks are left out."""
+    return _event(entry, read_body(entry))
+
+
+def decode_readable(entry: Entry) -> Event:
+    """Do the same for a row that is already checked."""
+    return _event(entry, json.loads(entry.body))
+
+
+def _event(entry: Entry, body: dict[str, Any]) -> Event:
     place = {"project": entry.project, "name": entry.item}
-    fields = {**read_body(entry), "id": entry.id, "at": entry.at, "item": place}
+    fields = {**body, "id": entry.id, "at": entry.at, "item": place}
     return _converter().structure(fields, CLASSES[entry.type])
 
 

@@ -42,8 +42,13 @@ def _plain_type(annotation: Any) -> Any:
     return getattr(annotation, "__supertype__", annotation)
 
 
+@cache
+def _shape(annotation: Any) -> tuple[Any, tuple[Any, ...], Any]:
+    return get_origin(annotation), get_args(annotation), _plain_type(annotation)
+
+
 def _fits(annotation: Any, value: Any) -> bool:
-    origin, parts = get_origin(annotation), get_args(annotation)
+    origin, parts, plain_type = _shape(annotation)
     if origin in (Union, UnionType):
         return any(_fits(part, value) for part in parts)
     if origin is tuple:
@@ -54,4 +59,4 @@ def _fits(annotation: Any, value: Any) -> bool:
         return len(value) == len(parts) and all(map(_fits, parts, value))
     if attrs.has(annotation):
         return type(value) is dict and not misfit(annotation, value)
-    return type(value) is _plain_type(annotation) or (annotation is float and type(value) is int)
+    return type(value) is plain_type or (annotation is float and type(value) is int)

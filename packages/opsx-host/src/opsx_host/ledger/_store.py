@@ -17,6 +17,7 @@ from opsx_host.ledger._entries import (
     Entry,
     Unreadable,
     decode,
+    decode_readable,
     encode,
     key,
     read_body,
@@ -70,7 +71,7 @@ class SqlStore:
 
     def history(self, scope: Scope, *kinds: type[AnyEvent]) -> list[AnyEvent]:
         """Return the events of these classes, oldest first."""
-        return cast("list[AnyEvent]", list(map(decode, self.find(scope, kinds))))
+        return cast("list[AnyEvent]", list(map(decode_readable, self.find(scope, kinds))))
 
     def attention(self, scope: Scope) -> list[Opened]:
         """Return the unresolved attention items, oldest first."""
@@ -168,7 +169,7 @@ class SqlStore:
         """Sum the cost events, grouped by some dimensions. With no costs there are no groups."""
         columns = [_PART_OF.get(name, name) for name in by]
         needed = set(columns)
-        if scope.item is not None:
+        if scope.item is not None or scope.items is not None:
             needed.add("change")
         if scope.since or scope.until:
             needed.add("day")
@@ -331,6 +332,9 @@ class SqlStore:
         if scope.item is not None:
             terms.append(f"{item} = ?")
             values.append(key(scope.item))
+        if scope.items is not None:
+            terms.append(f"{item} IN ({marks(scope.items)})")
+            values.extend(map(key, scope.items))
         if scope.since:
             terms.append("day >= ?")
             values.append(scope.since.isoformat())

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import attrs
 
 from opsx_host.errors import UserError
-from opsx_host.ledger.records import Cap
+from opsx_host.ledger.records import Cap, WorkItem
 from opsx_routing.budget import NOTHING, Money
 
 Dimension = Literal[
@@ -65,6 +65,18 @@ class Scope:
 
     project: str | None = None
     item: str | None = None
+    #: The names of several work items: at least one, and no more than a statement takes.
+    items: tuple[str, ...] | None = None
     since: date | None = None
     #: The last day, which is included.
     until: date | None = None
+
+    def narrowed_to(self, items: Iterable[WorkItem]) -> list["Scope"]:
+        """Cover these work items on the same days, with one scope for each of their projects."""
+        names: dict[str, list[str]] = {}
+        for item in items:
+            names.setdefault(item.project, []).append(item.name)
+        return [
+            Scope(project=project, items=tuple(some), since=self.since, until=self.until)
+            for project, some in names.items()
+        ]
