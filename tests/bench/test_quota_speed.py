@@ -1,4 +1,4 @@
-"""`opsx quota` and `opsx status` with a reading every five minutes, best of three."""
+"""`opsx quota`, `opsx status` and `opsx cost` with a reading every five minutes, best of three."""
 
 import json
 import subprocess
@@ -31,7 +31,7 @@ def readings(records, start, end):
 
 
 @pytest.mark.parametrize("events", [3_000, 1_000_000])
-def test_quota_and_status_take_at_most_two_seconds(tmp_path, events, capsys):
+def test_quota_status_and_cost_take_at_most_two_seconds(tmp_path, events, capsys):
     env = {"PATH": str(tmp_path), "PI_CODING_AGENT_DIR": str(tmp_path), "OPSX_PROJECT": "bench"}
     paths, end = Paths.outside_omp(tmp_path, env), int(time.time())
     shift = end - events * STEP - START
@@ -44,7 +44,7 @@ def test_quota_and_status_take_at_most_two_seconds(tmp_path, events, capsys):
         (folder / "tasks.md").write_text("- [ ] Write it\n")
 
     best, data = {}, {}
-    for command in ("--version", "quota --json", "status --json"):
+    for command in ("--version", "quota --json", "status --json", "cost --json"):
         times = []
         for _ in range(3):
             began = time.perf_counter()
@@ -58,4 +58,5 @@ def test_quota_and_status_take_at_most_two_seconds(tmp_path, events, capsys):
         print(f"\n{events:,} events:", ", ".join(f"{c} {t:.2f} s" for c, t in best.items()))
     assert json.loads(data["quota --json"])["providers"][0]["windows"][1]["estimated_shares"]
     assert any(change["estimated_quota"] for change in json.loads(data["status --json"])["changes"])
+    assert json.loads(data["cost --json"])["efficiency"]["quota"]["estimated_means"]
     assert max(best.values()) <= 2

@@ -7,7 +7,17 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from opsx_config import Config
-from opsx_host.ledger import Cap, Cost, Event, Opened, Scope, Verdict, WorkItem, open_ledger
+from opsx_host.ledger import (
+    Cap,
+    ChecksFailed,
+    Cost,
+    Event,
+    Opened,
+    Scope,
+    Verdict,
+    WorkItem,
+    open_ledger,
+)
 from opsx_host.paths import Paths
 from opsx_host.reports.page import page_of
 from opsx_host.workflow import Workspace
@@ -66,11 +76,18 @@ def month() -> Iterator[Event]:
                 for strikes in range(3):
                     yield from run("main", _MAIN, 10)
                     yield from run(author, _HIGH if strikes or loop != "code" else _MID, 22)
+                    if loop == "code" and strikes == 1:
+                        yield ChecksFailed(at=clock.timestamp(), item=item, results=())
                     yield from run(f"{loop}-reviewer", _TOP, 6)
                     outcome = "approve" if pick.random() < 0.68 else "revise"
                     round = f"{task}.{strikes}"
                     yield Verdict(
-                        at=clock.timestamp(), item=item, loop=loop, round=round, outcome=outcome
+                        at=clock.timestamp(),
+                        item=item,
+                        loop=loop,
+                        round=round,
+                        outcome=outcome,
+                        documents=name,
                     )
                     if outcome == "approve":
                         break

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import attrs
 import pytest
 
-from opsx_routing.cache import Prefix, Turn, Watch, cause
+from opsx_routing.cache import Prefix, Turn, Watch, cause, saving
 
 PRICES = SimpleNamespace(input=5.0, cache_read=0.5, cache_write=6.25)
 PREFIX = Prefix("model", "tools", "system", ("a", "b"))
@@ -14,6 +14,12 @@ def watches(count=6, *, gap=10, prices=PRICES, models=("p/m",), **counts):
     for place in range(count):
         turn = Turn(model=models[place % len(models)], started=place * gap, **counts)
         yield (watch := watch.saw(turn, prices))
+
+
+def test_the_saving_is_what_reads_spared_less_the_extra_cost_of_writes():
+    assert saving(2_000_000, 1_000_000, PRICES) == 7_750_000_000
+    no_write_price = SimpleNamespace(input=5.0, cache_read=0.5, cache_write=0)
+    assert saving(0, 1_000_000, no_write_price) == 0
 
 
 def test_the_third_miss_running_alerts_once_and_a_first_request_is_none():

@@ -108,6 +108,15 @@ def count(tokens: int) -> str:
     return f"{size:.1f}".removesuffix(".0") + "T"
 
 
+def percent(share: float | None) -> str:
+    """Write a share, and never round it to all or nothing."""
+    if share is None:
+        return "–"
+    if 0 < share < 0.01:
+        return "<1%"
+    return "99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def hit_rate(spend: Spend) -> float | None:
     """The share of prompt tokens that were read from the cache, if there were any."""
     prompt = spend.input + spend.cache_read + spend.cache_write

@@ -129,14 +129,18 @@ def quota_json(providers: Sequence[ProviderQuota], now: float) -> list[dict[str,
 def share_lines(voice: Voice, shares: Sequence[WindowShare]) -> list[str]:
     """Word a work item's share of each window, for the lines under its status."""
     lines = []
+    for provider, parts in share_parts(shares):
+        lines += flow(f"    {voice.say('quota.change_share', provider=provider)}", parts, " · ")
+    return lines
+
+
+def share_parts(shares: Sequence[WindowShare]) -> Iterator[tuple[str, list[str]]]:
+    """Give each provider's name, with the name and share of each of its windows."""
     for provider in dict.fromkeys(share.provider for share in shares):
         rows = [share for share in shares if share.provider == provider]
         titles = window_names([row.name for row in rows])
         parts = [f"{title} {_percent(row.share)}" for title, row in zip(titles, rows, strict=True)]
-        lines += flow(
-            f"    {voice.say('quota.change_share', provider=short_name(provider))}", parts, " · "
-        )
-    return lines
+        yield short_name(provider), parts
 
 
 def share_json(share: WindowShare) -> dict[str, object]:

@@ -11,7 +11,7 @@ import attrs
 
 from opsx_routing.budget import Money
 
-__all__ = ["Prefix", "Turn", "Watch", "cause"]
+__all__ = ["Prefix", "Turn", "Watch", "cause", "saving"]
 
 Cause = Literal["model", "tools", "system", "messages", "nothing", "unknown"]
 
@@ -115,6 +115,12 @@ def cause(before: Prefix | None, after: Prefix | None) -> Cause:
         "unknown": answers_unseen or before.other != after.other,
     }
     return next((section for section, has in moved.items() if has), "nothing")
+
+
+def saving(read: int, written: int, prices: Prices) -> Money:
+    """Price cache reads at the input rate, less what they cost and the extra cost of the writes."""
+    extra = (prices.cache_write or prices.input) - prices.input
+    return Money(round((read * (prices.input - prices.cache_read) - written * extra) * 1000))
 
 
 def _is_prefix(part: Sequence[str], whole: Sequence[str]) -> bool:

@@ -35,6 +35,9 @@ def cost(
     as_json: bool,
 ) -> None:
     """Show what this project has spent, by change unless told otherwise."""
+    from opsx_host.reports.efficiency import efficiency_of
+    from opsx_render.efficiency import efficiency_json, efficiency_lines
+
     if as_csv and as_json:
         raise UsageError("costs.one_format")
     by = (by or shorthand or "change").lower()
@@ -42,13 +45,21 @@ def cost(
     if not dimension:
         raise UsageError("workflow.bad_dimension", text=by, known=get_args(Dimension))
     scope = scope_of(console, since, everywhere, change, until)
-    report = cost_report(console.workspace.store, named_scope(console.workspace, scope), dimension)
+    workspace = console.workspace
+    scope = named_scope(workspace, scope)
+    report = cost_report(workspace.store, scope, dimension)
     if as_json:
-        console.print_json({**cost_json(report), "warnings": console.warn(cost_warnings(report))})
+        efficiency = efficiency_json(efficiency_of(workspace, scope))
+        warnings = console.warn(cost_warnings(report))
+        console.print_json({**cost_json(report), "efficiency": efficiency, "warnings": warnings})
+        return
+    if as_csv:
+        console.echo(cost_csv(report).removesuffix("\n"))
     else:
-        text = cost_csv(report) if as_csv else cost_table(console.voice, report)
-        console.echo(text.removesuffix("\n"))
-        console.warn(cost_warnings(report))
+        console.echo(cost_table(console.voice, report))
+        if lines := efficiency_lines(console.voice, efficiency_of(workspace, scope)):
+            console.echo("\n".join(["", *lines]))
+    console.warn(cost_warnings(report))
 
 
 COMMANDS = (cost,)

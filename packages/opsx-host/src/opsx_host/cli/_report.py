@@ -28,6 +28,7 @@ def report(
     """Write spend, budgets and reviews as one self-contained HTML page."""
     from opsx_host.reports.page import page_of
     from opsx_host.reports.page_file import page_path, save_page
+    from opsx_render.efficiency import efficiency_json
     from opsx_render.report import page_html
 
     if as_json and output == "-":
@@ -44,7 +45,8 @@ def report(
     if not path:
         click.echo(html.encode(), nl=False)
     elif as_json:
-        console.print_json({"file": str(path), "warnings": warnings})
+        efficiency = efficiency_json(page.efficiency)
+        console.print_json({"file": str(path), "efficiency": efficiency, "warnings": warnings})
     else:
         console.say("report.written", file=path)
 

@@ -1,4 +1,4 @@
-"""Reports on the ledger. The slower imports, `calibration` and `page`, are modules of their own."""
+"""Reports on the ledger. Those that are slower to import are modules of their own."""
 
 from opsx_host.reports._costs import cost_report, parse_period, parse_since
 

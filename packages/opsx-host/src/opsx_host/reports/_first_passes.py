@@ -18,7 +18,7 @@ from opsx_host.ledger import (
 from opsx_host.workflow._rounds import without_moved
 from opsx_routing import BANDS, band_offset, loops
 from opsx_routing.budget import NOTHING, Money
-from opsx_routing.calibration import Attempt, Author, Flaw, Review, Work, attempts
+from opsx_routing.calibration import Attempt, Author, Flaw, Review, Work, attempts, passed_at_once
 
 # A thread's side calls, such as summaries, may go to another model without making it an author.
 _OWN_SHARE = 0.9
@@ -51,6 +51,11 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
         for item, events in histories.items():
             for loop in loops.ROUNDS:
                 yield from attempts(f"{project} {item}", _steps(loop, events, spent[item]), since)
+
+
+def code_passed_at_once(events: Sequence[Event]) -> bool | None:
+    """Say whether a work item's code was never sent back, or `None` if nothing has judged it."""
+    return passed_at_once(_steps("code", events, {}))
 
 
 def _steps(loop: loops.Name, events: Sequence[Event], threads: _Threads) -> Iterator[Work | Review]:

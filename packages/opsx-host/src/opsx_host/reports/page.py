@@ -1,4 +1,4 @@
-"""Gathers the HTML report. Spend comes from the ledger's sums, so no cost event is read."""
+"""Gathers the HTML report. Spend comes from the ledger's sums, and not from each cost event."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ import attrs
 
 from opsx_host.ledger import Cap, Dimension, Scope, Store, Totals, Verdict, WorkItem, add
 from opsx_host.reports import cost_report
+from opsx_host.reports.efficiency import efficiency_of
 from opsx_host.workflow._budgets import budget_row, limits_of
 from opsx_host.workflow._workspace import Workspace
 from opsx_render.costs import CostRow, cost_warnings
@@ -49,6 +50,7 @@ def page_of(workspace: Workspace, scope: Scope) -> Page:
             for opened in reversed(store.attention(now))
         ),
         reviews=tuple(_reviews(store.history(scope, Verdict))),
+        efficiency=efficiency_of(workspace, scope),
         warnings=tuple(cost_warnings(days)),
     )
 

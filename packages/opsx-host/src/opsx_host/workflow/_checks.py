@@ -6,7 +6,7 @@ The caller runs the `Job`, since it may take many minutes. `round` names one att
 import hashlib
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -118,14 +118,18 @@ def last_result(checkout: Checkout, item: WorkItem) -> Checked | None:
 
 def baseline_failures(checkout: Checkout, item: WorkItem) -> dict[str, CheckResult]:
     """Return the checks that failed before the change's first coder, by command."""
-    baselines = [event for event in checkout.checked if event.item == item and event.baseline]
-    return {result.run: result for result in _failures(baselines[-1])} if baselines else {}
+    return _excused([event for event in checkout.checked if event.item == item])
 
 
 def blocking(checkout: Checkout, item: WorkItem, checked: Checked | None) -> list[CheckResult]:
     """List the failures that count against a change."""
-    excused = baseline_failures(checkout, item)
-    return [result for result in _failures(checked) if result.run not in excused] if checked else []
+    return _unexcused(checked, baseline_failures(checkout, item)) if checked else []
+
+
+def blocks_on_record(runs: Sequence[Checked]) -> bool:
+    """Say whether the newest of a change's runs, in any checkout, has a failure that counts."""
+    same_checkout = [run for run in runs if run.checkout == runs[-1].checkout]
+    return bool(_unexcused(runs[-1], _excused(same_checkout)))
 
 
 def checks_state(checkout: Checkout, item: WorkItem) -> ChecksState:
@@ -217,6 +221,15 @@ def _append(checkout: Checkout, event: Checked) -> Checked:
     checkout.workspace.store.append([event])
     known.append(event)
     return event
+
+
+def _excused(runs: Sequence[Checked]) -> dict[str, CheckResult]:
+    baselines = [run for run in runs if run.baseline]
+    return {result.run: result for result in _failures(baselines[-1])} if baselines else {}
+
+
+def _unexcused(checked: Checked, excused: Container[str]) -> list[CheckResult]:
+    return [result for result in _failures(checked) if result.run not in excused]
 
 
 def _failures(checked: Checked) -> list[CheckResult]:

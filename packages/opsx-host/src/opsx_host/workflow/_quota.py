@@ -1,11 +1,11 @@
 """Gathers how each quota window stands, and estimates which changes used it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import cast
 
-from opsx_host.ledger import Reading, WindowReading, WorkItem
+from opsx_host.ledger import Reading, Scope, WindowReading, WorkItem
 from opsx_host.workflow._readings import level_of
 from opsx_host.workflow._workspace import Workspace
 from opsx_render.quota import ItemShare, ProviderQuota, WindowName, WindowQuota, WindowShare
@@ -36,14 +36,23 @@ def quota_shares(workspace: Workspace, item: WorkItem) -> tuple[WindowShare, ...
 
     A share above 1 is more than one period's quota. Windows that it did not use are left out.
     """
-    days: defaultdict[str, list[date]] = defaultdict(list)
-    for provider, day in sorted(workspace.store.totals(workspace.scope(item), ["provider", "day"])):
-        days[provider].append(date.fromisoformat(day))
-    return tuple(
-        share
-        for provider in days
-        for share in _item_shares(workspace, item, provider, days[provider])
-    )
+    return tuple(shares_by_item(workspace, [item], Scope()).get(item, ()))
+
+
+def shares_by_item(
+    workspace: Workspace, items: Collection[WorkItem], period: Scope
+) -> dict[WorkItem, list[WindowShare]]:
+    """Do the same for several work items, counting only their calls on a scope's days."""
+    days: defaultdict[str, set[date]] = defaultdict(set)
+    for scope in period.narrowed_to(items):
+        for provider, day in workspace.store.totals(scope, ["provider", "day"]):
+            days[provider].add(date.fromisoformat(day))
+    shares = defaultdict(list)
+    for provider in sorted(days):
+        for item, share in _item_shares(workspace, provider, sorted(days[provider]), period):
+            if item in items:
+                shares[item].append(share)
+    return dict(shares)
 
 
 def _provider(workspace: Workspace, reading: Reading) -> ProviderQuota:
@@ -91,22 +100,33 @@ def _window(
 
 
 def _item_shares(
-    workspace: Workspace, item: WorkItem, provider: str, days: Sequence[date]
-) -> list[WindowShare]:
+    workspace: Workspace, provider: str, days: Sequence[date], period: Scope
+) -> list[tuple[WorkItem, WindowShare]]:
     names: dict[str, WindowName] = {}
     # By the time of the rise, since two runs of days can lie between the same two readings.
-    parts: defaultdict[str, dict[float, float]] = defaultdict(dict)
+    parts: defaultdict[tuple[WorkItem, str], dict[float, float]] = defaultdict(dict)
     for start, end in _runs(days):
         readings = workspace.store.quota.readings(provider, start, end)
         windows = {window.id: window for reading in readings for window in reading.windows}
         rises = {id: quota.rises(_levels(readings, window)) for id, window in windows.items()}
         calls = _calls(workspace, provider, [rise for some in rises.values() for rise in some])
+        calls = [_owned_within(period, call) for call in calls]
         for id, window in windows.items():
             names[id] = _name(window)
             for rise in rises[id]:
-                if part := _divided(window, [rise], calls).get(item):
-                    parts[id][rise.end] = part
-    return [WindowShare(provider, names[id], sum(some.values())) for id, some in parts.items()]
+                for item, part in _divided(window, [rise], calls).items():
+                    parts[item, id][rise.end] = part
+    return [
+        (item, WindowShare(provider, names[id], sum(some.values())))
+        for (item, id), some in parts.items()
+    ]
+
+
+def _owned_within(period: Scope, call: Call) -> Call:
+    """A call on another day still takes its part of a rise, but for no work item."""
+    if (period.since or date.min) <= date.fromtimestamp(call.at) <= (period.until or date.max):
+        return call
+    return call._replace(owner=None)
 
 
 def _runs(days: Sequence[date]) -> list[tuple[float, float]]:

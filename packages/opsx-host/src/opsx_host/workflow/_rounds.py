@@ -20,6 +20,9 @@ from opsx_render import Notice
 from opsx_routing import loops
 from opsx_routing.loops import Loop
 
+#: The events from which a loop is replayed.
+LOOP_EVENTS = (Dispatch, Verdict, ChecksFailed, Opened, Resolved, Moved)
+
 
 def loop_of(name: loops.Name, events: Sequence[Event]) -> Loop:
     """Fold one work item's events into one of its loops."""
@@ -34,10 +37,7 @@ def without_moved(events: Sequence[Event]) -> list[Event]:
 
 def loops_of(workspace: Workspace, item: WorkItem) -> dict[loops.Name, Loop]:
     """Return both loops of a work item."""
-    events = workspace.store.history(
-        workspace.scope(item), Dispatch, Verdict, ChecksFailed, Opened, Resolved, Moved
-    )
-    events = without_moved(events)
+    events = without_moved(workspace.store.history(workspace.scope(item), *LOOP_EVENTS))
     return {name: loop_of(name, events) for name in loops.ROUNDS}
 
 

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 import attrs
 
 from opsx_host.errors import UserError
-from opsx_host.ledger import Accepted, Covered, Dispatch, Verdict, WorkItem
+from opsx_host.ledger import Accepted, Checked, Covered, Dispatch, Event, Verdict, WorkItem
 from opsx_host.openspec import Change
 from opsx_host.workflow._checkout import Blobs, Checkout
-from opsx_host.workflow._checks import ChecksState, blocking, checks_state, last_result
-from opsx_host.workflow._rounds import loops_of
+from opsx_host.workflow._checks import (
+    ChecksState,
+    blocking,
+    blocks_on_record,
+    checks_state,
+    last_result,
+)
+from opsx_host.workflow._rounds import loop_of, loops_of
 from opsx_host.workflow._user_only import require_user
 from opsx_host.workflow._workspace import Workspace
 from opsx_render import Notice
@@ -55,6 +61,23 @@ def verification(checkout: Checkout, change: Change, item: WorkItem) -> Verifica
     return Verification(checks, tuple(obstacles))
 
 
+def is_verified_on_record(events: Sequence[Event]) -> bool:
+    """Apply the rules of `verification` that need no files to one change's events.
+
+    Only the files can tell of an open task, or of an edit that no agent has seen.
+    """
+    if loop_of("code", events).phase != "approved":
+        return False
+    approval = _newest_approval(events, "code")
+    digests = [e.documents for e in events if isinstance(e, Dispatch | Verdict) and e.documents]
+    if digests[-1:] != [approval.documents]:
+        return False
+    # No review begins while the checks block, so only a run since the approval can be in the way.
+    since = events[events.index(approval) :]
+    runs = [event for event in events if isinstance(event, Checked)]
+    return not (runs and runs[-1] in since and blocks_on_record(runs))
+
+
 def current_loops(checkout: Checkout, item: WorkItem) -> dict[loops.Name, Loop]:
     """Return a work item's loops, with `stale` for an approval whose content has changed."""
     found, change = loops_of(checkout.workspace, item), checkout.workspace.change_of(item)
@@ -95,8 +118,7 @@ def task_obstacles(change: Change) -> list[Notice]:
 
 def last_approval(workspace: Workspace, item: WorkItem, name: loops.Name) -> Verdict:
     """Return the verdict by which a loop is approved."""
-    verdicts = reversed(workspace.store.history(workspace.scope(item), Verdict))
-    return next(v for v in verdicts if v.loop == name and v.outcome == "approve" and not v.partial)
+    return _newest_approval(workspace.store.history(workspace.scope(item), Verdict), name)
 
 
 def covered_files(workspace: Workspace, approval: Verdict) -> Blobs:
@@ -133,3 +155,8 @@ def is_accepted(checkout: Checkout, change: Change, item: WorkItem) -> bool:
 def some_of(paths: Sequence[str]) -> list[str]:
     """Cut a list of paths short for a message."""
     return [*paths[:_MOST_NAMED], "…"] if len(paths) > _MOST_NAMED else list(paths)
+
+
+def _newest_approval(events: Sequence[Event], name: loops.Name) -> Verdict:
+    verdicts = (event for event in reversed(events) if isinstance(event, Verdict))
+    return next(v for v in verdicts if v.loop == name and v.outcome == "approve" and not v.partial)

@@ -6,7 +6,8 @@ import jinja2
 from markupsafe import Markup
 
 from opsx_render._voice import Voice, plain
-from opsx_render.costs import CostRow, count, hit_rate, money
+from opsx_render.costs import CostRow, count, hit_rate, money, percent
+from opsx_render.efficiency import efficiency_rows
 from opsx_render.report._records import Page
 from opsx_render.report._timeline import timeline
 
@@ -23,27 +24,19 @@ def page_html(voice: Voice, page: Page) -> str:
         finalize=_visible,
     )
     templates.filters.update(
-        money=money, short=count, hit_rate=hit_rate, percent=_percent, of=_of, dearest=_dearest
+        money=money, short=count, hit_rate=hit_rate, percent=percent, of=_of, dearest=_dearest
     )
     templates.globals.update(
         voice=voice, t=lambda key, **fields: voice.say(f"report.{key}", **fields)
     )
     chart = timeline(page.days, page.since) if page.days else None
-    return templates.get_template("page.html").render(page=page, chart=chart)
+    efficiency = efficiency_rows(voice, page.efficiency)
+    return templates.get_template("page.html").render(page=page, chart=chart, efficiency=efficiency)
 
 
 def _visible(value: object) -> object:
     """Show the characters that would hide or reorder their neighbours."""
     return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _percent(share: float | None) -> str:
-    """Never round to all or nothing."""
-    if share is None:
-        return "–"
-    if 0 < share < 0.01:
-        return "<1%"
-    return "99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _of(part: float, whole: float) -> str:

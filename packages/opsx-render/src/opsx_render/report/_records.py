@@ -7,6 +7,7 @@ import attrs
 
 from opsx_render._voice import Notice
 from opsx_render.costs import CostRow, Spend
+from opsx_render.efficiency import Efficiency
 from opsx_render.status import AttentionRow, BudgetRow
 
 #: How many budgets are worth gathering for one page.
@@ -43,4 +44,5 @@ class Page:
     unlisted_budgets: int = 0
     attention: tuple[AttentionRow, ...] = ()
     reviews: tuple[Reviews, ...] = ()
+    efficiency: Efficiency = attrs.field(factory=Efficiency)
     warnings: tuple[Notice, ...] = ()

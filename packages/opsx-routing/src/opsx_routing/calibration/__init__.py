@@ -1,7 +1,7 @@
 """Measures models by their past reviews, and proposes changes to the work table."""
 
 from ._advice import FEWEST_ITEMS, FEWEST_PASSES, Advice, Record, advise, records
-from ._attempts import Attempt, Author, Flaw, Review, Work, attempts, judgement
+from ._attempts import Attempt, Author, Flaw, Review, Work, attempts, judgement, passed_at_once
 from ._intervals import Estimate
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "advise",
     "attempts",
     "judgement",
+    "passed_at_once",
     "records",
 ]

@@ -78,6 +78,12 @@ def attempts(item: str, steps: Iterable[Work | Review], since: float = 0) -> lis
     ]
 
 
+def passed_at_once(steps: Iterable[Work | Review]) -> bool | None:
+    """Say whether no round of a loop sent work back, or `None` if none has judged any."""
+    rounds = [step for run in _runs(steps) for step in run if isinstance(step, _Round)]
+    return all(round.approved for round in rounds) if rounds else None
+
+
 @attrs.frozen
 class _Round:
     approved: bool
