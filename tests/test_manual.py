@@ -76,8 +76,10 @@ def test_captures_show_what_is_printed(opsx):
     assert captures
     for capture in captures:
         command, *shown = capture.splitlines()
-        shown = shown[: shown.index("…")] if "…" in shown else shown
-        assert opsx(*shlex.split(command)[2:]).stdout.splitlines()[: len(shown)] == shown
+        words = shlex.split(command)[2:]
+        if not ELSEWHERE.search(" ".join(words)):
+            lines = (r"(?:.*\n)*" if line == "…" else re.escape(f"{line}\n") for line in shown)
+            assert re.match("".join(lines), opsx(*words).stdout), command
 
 
 def test_yaml_examples_load_without_a_diagnostic(tmp_path):

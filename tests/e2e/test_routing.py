@@ -1,9 +1,12 @@
 """Work kinds, difficulty, stalls and the continuity guard, through real omp."""
 
 import json
+from contextlib import closing
 
 from harness import call, say, task
 from harness.changes import FOLDER, add_change, approve, done, on, requests_of, send
+from opsx_host.ledger import Cost, Dispatch, Verdict, WorkItem, open_ledger
+from opsx_host.paths import Paths
 
 TOP, HIGH = "plan/claude-fable-5-1", "plan/glm-5.2"
 MID, LOW = "plan/gemini-3.8-flash", "plan/gpt-5.4-nano"
@@ -40,7 +43,28 @@ def test_coders_in_one_call_get_the_model_of_their_kind(planned):
     assert by_card == {"RENAME": (LOW, "low"), "LOOK": (MID, "medium"), "BUILD": (MID, "high")}
 
 
-def test_a_stall_raises_the_next_dispatch_one_tier_and_no_running_thread(planned):
+def test_a_history_in_which_the_cheap_rung_always_fails_removes_it(planned):
+    world = add_change(planned)
+    events, (provider, model) = [], MID.split("/")
+    for number in range(6):
+        head = {"at": number, "item": WorkItem("other", f"old-{number}"), "thread": f"t{number}"}
+        events += [
+            Dispatch(**head, agent="coder", kind="implementation", model=MID, tier="mid"),
+            Cost(**head, provider=provider, model=model, billing="plan", value=10**8, output=9),
+            Verdict(**{**head, "thread": "review"}, loop="code", round="one", outcome="revise"),
+        ]
+    on(world, "main").reply(send("coder"), say("ok"), send("coder"))
+
+    with world.rpc() as rpc:
+        rpc.prompt("go")
+        with closing(open_ledger(Paths.outside_omp(world.project, world.env), {})) as ledger:
+            ledger.append(events)
+        rpc.prompt("again")
+
+    assert models(world, "coder") == [MID, TOP]
+
+
+def test_a_stall_raises_the_next_dispatch_and_no_running_thread(planned):
     world = add_change(planned)
     world.opsx_yml("stall_escalation: {enabled: true}\n", project=True)
     poll = call("bash", command="echo x >> polls; wc -l polls")
@@ -50,7 +74,7 @@ def test_a_stall_raises_the_next_dispatch_one_tier_and_no_running_thread(planned
 
     world.prompt("go").check()
 
-    assert models(world, "coder") == [MID] * 4 + [MID] * 8 + [HIGH, MID]
+    assert models(world, "coder") == [MID] * 4 + [MID] * 8 + [TOP, MID]
     assert models(world, "planner") == [TOP, HIGH]
     assert set(models(world, "main")) == {HIGH}
     assert {("coder", "stall+1"), ("planner", "stall+1")} <= set(causes(world))

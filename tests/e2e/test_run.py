@@ -1,12 +1,15 @@
 """`opsx run` and `/opsx run`, through real omp, git, pytest and OpenSpec."""
 
 import itertools
+import json
+import runpy
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
-from harness import call, calls, fail, say
+from harness import CATALOGUE, call, calls, fail, say
 from harness.changes import approve, commit, done, on, requests_of, revise, spend
 from harness.quota import limit, report
 from harness.runs import (
@@ -19,6 +22,8 @@ from harness.runs import (
     outcomes,
     run,
 )
+
+VENDORS = Path(__file__).parents[2] / "packages/opsx-host/tests/batch/vendors.py"
 
 
 def git(world, *words):
@@ -79,6 +84,45 @@ def test_a_request_is_planned_reviewed_built_and_pushed(planned):
     assert changes["cart"]["commit"] in git(world, "ls-remote", "origin", "opsx/cart")
     assert not (world.project / "openspec/changes/cart").exists()
     assert "`test_cart.py`" in world.opsx("summary", "cart").check().stdout
+
+
+@pytest.fixture
+def vendor():
+    vendor = runpy.run_path(str(VENDORS))["Anthropic"]()
+    yield vendor
+    vendor.server.shutdown()
+    vendor.server.server_close()
+
+
+@pytest.mark.parametrize("billed", [True, False])
+def test_only_a_billed_proposal_review_goes_to_the_batch_api(planned_once, vendor, billed):
+    world = add_project(planned_once, checks="true")
+    world.env |= {"ANTHROPIC_BASE_URL": vendor.url, "ANTHROPIC_API_KEY": "key-for-batches"}
+    if billed:
+        world.set_models({"metered": CATALOGUE["plan"]})
+    writes = [call("write", path=path, content=text) for path, text in documents("cart").items()]
+    on(world, "planner").reply(calls(*writes), done())
+    approval = json.dumps({"status": "done", "summary": "Sound.", "verdict": "approve"})
+    vendor.faults["retrieve"].append(lambda: vendor.finish(default={"text": approval}))
+
+    changes = run(works(world), "cart", "--request", "Add a cart.", "--batch")
+
+    assert outcomes(changes) == {"cart": "verified"}
+    reviews = len(vendor.batches), len(requests_of(world, "proposal-reviewer"))
+    assert reviews == ((1, 0) if billed else (0, 1))
+
+
+def test_the_coder_climbs_its_ladder_after_a_failed_check_and_a_rejection(planned):
+    world = add_project(planned, "one", checks="! grep -qs False test_one.py")
+    for body in ("assert False", "assert 1", "assert 2"):
+        on(world, "coder").reply(build("one", body), done())
+    on(world, "code-reviewer").reply(revise(), approve())
+
+    assert outcomes(run(world, "one")) == {"one": "verified"}
+
+    coders = [(request.model, request.effort) for request in requests_of(world, "coder")[::2]]
+    top = "claude-fable-5-1"
+    assert coders == [("gemini-3.8-flash", "high"), (top, "high"), (top, "xhigh")]
 
 
 @pytest.mark.parametrize("answer", [done("All done."), say("All done.")], ids=["report", "prose"])

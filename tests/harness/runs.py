@@ -2,7 +2,9 @@
 
 import json
 import re
+import subprocess
 import sys
+import time
 from typing import Any
 
 from harness.changes import FILES, add_change, agent_of, approve, commit, done
@@ -65,9 +67,31 @@ def run(world: World, *words: str, code: int = 0, timeout: float = 180) -> dict[
     """Run `opsx run`, and return its changes by name."""
     result = world.run("opsx", "run", *words, "--json", timeout=timeout)
     assert result.returncode == code, (result.stdout, result.stderr)
-    return {change["name"]: change for change in result.json()["changes"]}
+    return {change["name"]: change for change in json.loads(result.stdout)["changes"]}
 
 
 def outcomes(changes: dict[str, Any]) -> dict[str, str]:
     """Each change's outcome."""
     return {name: change["outcome"] for name, change in changes.items()}
+
+
+def start(world: World, *words: str) -> subprocess.Popen[str]:
+    """Start `opsx run --json`, whose stderr has a line for each step."""
+    return subprocess.Popen(
+        ["opsx", "run", *words, "--json"],
+        cwd=world.project,
+        env=world.env,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        start_new_session=True,
+    )
+
+
+def left_over(world: World, seconds: float = 20) -> dict[int, str]:
+    """The processes that are still there when they have had time to end."""
+    deadline = time.monotonic() + seconds
+    while world.processes() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return world.processes()

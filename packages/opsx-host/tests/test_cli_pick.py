@@ -45,7 +45,7 @@ def test_pick_prints_four_roles_and_four_agents(host, opsx, files):
     result = opsx("pick", *files(), "--json")
     picked = data(result)
 
-    assert (result.exit_code, list(picked)) == (0, ["roles", "agents", "warnings"])
+    assert (result.exit_code, list(picked)) == (0, ["roles", "agents", "ladder", "warnings"])
     assert list(picked["roles"]) == ["smol", "default", "slow", "vision"]
     assert list(picked["agents"]) == ["coder", "planner", "code-reviewer", "proposal-reviewer"]
     assert picked["agents"]["planner"] == {

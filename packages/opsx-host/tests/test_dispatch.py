@@ -38,7 +38,8 @@ def keep(host, *ids):
 @pytest.mark.parametrize(
     ("text", "models"),
     [
-        ("", [MID, HIGH, TOP]),
+        ("", [MID, TOP, TOP]),
+        ("work_routing: {implementation: {tier: mid}}", [MID, HIGH, TOP]),
         ("work_routing: {profile: strong-first}", [HIGH] * 3),
         ("work_routing: {implementation: {tier: low}}", [LOW, MID, HIGH]),
         ("agent_tiers: {coder: low}", [LOW] * 3),
@@ -59,7 +60,7 @@ def test_an_approval_ends_the_cascade_and_another_change_never_felt_it(host, beg
     host.review("revise")
 
     assert bound(host, card="change: other")[0] == MID
-    assert bound(host, card="change: add-login")[0] == HIGH
+    assert bound(host, card="change: add-login")[0] == TOP
     host.review("approve")
     assert bound(host)[0] == MID
 
@@ -186,7 +187,7 @@ def test_a_subagents_stall_raises_its_next_dispatch_once_even_across_a_restart(h
     host.restart()
 
     assert host.model[coder] == MID
-    assert [bound(host, "planner")[0], bound(host)[0], bound(host)[0]] == [HIGH, HIGH, MID]
+    assert [bound(host, "planner")[0], bound(host)[0], bound(host)[0]] == [HIGH, TOP, MID]
 
 
 def test_the_main_sessions_stall_raises_default_until_it_makes_progress(host, begin):
@@ -203,7 +204,7 @@ def test_an_easy_prompt_does_not_undo_the_cascade(host, begin):
     begin("difficulty_routing: {enabled: true}")
     host.prompt(SIMPLE)
 
-    assert [model for model, _ in across_rejections(host)] == [LOW, HIGH, TOP]
+    assert [model for model, _ in across_rejections(host)] == [LOW, TOP, TOP]
 
 
 def test_the_guard_lets_a_hard_request_rise_when_the_dispatch_follows_a_go_ahead(host, begin):

@@ -7,7 +7,10 @@ from opsx_host.picking import HostAgent
 
 def test_choices_shows_seats_agents_candidates_and_footnotes_in_chinese(host):
     host.models = {
-        "zhipu-coding-plan": [host.row("glm-5.3", 2, 8), host.row("glm-5.3-flash", image=True)],
+        "zhipu-coding-plan": [
+            host.row("glm-5.3", 2, 8),
+            host.row("glm-5.3-flash", 0.1, 0.4, image=True),
+        ],
         "deepseek": [host.row("deepseek-v4-flash")],
     }
     host.agents = (

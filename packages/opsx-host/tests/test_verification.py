@@ -89,9 +89,28 @@ def test_failing_checks_refuse_the_review_and_raise_the_next_coder(host, start):
     second = code(host)
 
     assert "BROKEN here" in host.briefs[0]
-    assert (host.model[first], host.model[second]) == ("plan/gemini-3.8-flash", "plan/glm-5.2")
+    assert host.model[first] == "plan/gemini-3.8-flash"
+    assert host.model[second] == "plan/claude-fable-5-1"
     host.review("approve")
     assert (status(host)["verified"], status(host)["checks"]) == (True, "passed")
+
+
+def test_the_cost_command_agrees_with_the_workflow_on_what_is_verified(host, start):
+    start()
+    code(host, {"src/login.py": "BROKEN here\n"})
+    host.delegate("code-reviewer", "Go.")
+    code(host)
+    use = events.Use(id="use", at=host.now, provider="plan", model="m", input=9, usd=2)
+    host.send(events.Used((use,)))
+    assert host.data("cost")["efficiency"]["verified"] is None
+
+    host.review("approve")
+
+    assert status(host)["verified"]
+    figures = host.data("cost")["efficiency"]
+    assert figures["verified"]["changes"] == 1
+    assert figures["first_pass"] == {"passed": 0, "judged": 1, "rate": 0}
+    assert "Reviews spared by failing checks: 1" in host.opsx("cost")
 
 
 def test_every_line_of_a_check_must_succeed(host, start):

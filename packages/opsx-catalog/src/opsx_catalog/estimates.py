@@ -20,6 +20,9 @@ __all__ = ["Curve", "Estimate", "Measurements", "bundled_measurements", "estimat
 
 MEASUREMENTS_FILE = "measurements.json"
 
+#: The model's own measurement, that of an earlier revision, or the curve.
+Source = Literal["measured", "revision", "curve"]
+
 
 @attrs.frozen
 class Estimate:
@@ -27,7 +30,7 @@ class Estimate:
 
     success: float
     usd: float
-    source: Literal["measured", "curve"]
+    source: Source
 
 
 @attrs.frozen
@@ -76,20 +79,30 @@ def estimate(
     """
     snapshot, measured = snapshot or bundled_snapshot(), measured or bundled_measurements()
     if rated.key in measured.models:
-        success, usd, price = measured.models[rated.key]
-        return Estimate(success, usd * rated.cost / price if price else usd, "measured")
+        return _as_measured(rated, measured.models[rated.key], "measured")
     price = snapshot.prices.get(rated.key) or rated.cost
     if rated.score is None or price <= 0:
         return None
     # A catalogue may have moved to another scale of scores since the curve was fitted.
     score = rated.score * bundled_snapshot().cuts.top / (snapshot.cuts.top or 1)
     success, usd = measured.curve.at(min(score, 100), price)
-    earlier = [measured.models[key][0] for key in _earlier_revisions(rated.key, measured)]
-    return Estimate(max([success, *earlier]), usd * rated.cost / price, "curve")
+    # A new revision is taken to be no weaker than one that was measured, and then to work as hard.
+    earlier = [
+        _as_measured(rated, measured.models[key], "revision")
+        for key in _earlier_revisions(rated.key, measured)
+    ]
+    by_curve = Estimate(success, usd * rated.cost / price, "curve")
+    return max([by_curve, *earlier], key=lambda found: found.success)
+
+
+def _as_measured(
+    rated: RatedModel, figures: tuple[float, float, float], source: Source
+) -> Estimate:
+    success, usd, price = figures
+    return Estimate(success, usd * rated.cost / price if price else usd, source)
 
 
 def _earlier_revisions(key: str, measured: Measurements) -> list[str]:
-    """A new revision is taken to be no weaker than one that was measured."""
     name = _name(key)
     return [
         other

@@ -9,6 +9,7 @@ A stronger model is assumed to solve whatever a weaker one does, and no more of 
 lead implies. That undervalues a second try, so it errs towards the strongest alone.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
@@ -23,8 +24,8 @@ _LEAST_SAVING = 0.05
 _RETRY_PREMIUM = 1.35
 # Public figures count for as much as this many first passes of the user's own.
 _PRIOR_SAMPLES = 10
-# The square of the standard errors that chance alone gives about once in a hundred.
-_NOISE = 6
+# The value of the G-test that chance alone gives once in a hundred.
+_NOISE = 6.63
 
 
 @attrs.frozen
@@ -108,19 +109,22 @@ def best_ladder(models: Iterable[Rung], judges: Judges) -> Ladder:
 def learnt(priors: Sequence[Rung], records: Sequence[Record | None], judges: Judges) -> list[Rung]:
     """Move each model's figures towards its record, as far as the sample supports.
 
-    Success moves only by what chance would not explain. The user's changes may be of any size, so
-    a cost moves by how it compares with the other models' costs on them.
+    Success moves only by what chance would not explain. Work that a stronger model fails is hard
+    work, so the weaker models' priors fall with it. The user's changes may be of any size, so a
+    cost moves by how it compares with the other models' costs on them.
     """
     pairs = list(zip(priors, records, strict=True))
     spent = sum(sum(record.costs) for rung, record in pairs if record and rung.cost)
     foreseen = sum(rung.cost * len(record.costs) for rung, record in pairs if record)
     size = spent / foreseen if spent and foreseen else 1
-    moved = []
-    for rung, record in pairs:
+    moved, ease = {}, 1.0
+    for rung, record in sorted(pairs, key=lambda pair: -pair[0].success):
         costs = record.costs if record and rung.cost else ()
         cost = (sum(costs) + _PRIOR_SAMPLES * rung.cost * size) / (len(costs) + _PRIOR_SAMPLES)
-        moved.append(Rung(rung.model, _success(rung.success, record, judges), cost))
-    return moved
+        moved[rung] = Rung(rung.model, _success(rung.success * ease, record, judges), cost)
+        if moved[rung].success < rung.success * ease:
+            ease = moved[rung].success / rung.success
+    return [moved[rung] for rung in priors]
 
 
 def _success(prior: float, record: Record | None, judges: Judges) -> float:
@@ -128,9 +132,10 @@ def _success(prior: float, record: Record | None, judges: Judges) -> float:
         return prior
     # A first pass also passes when it is wrong and nobody notices.
     foreseen = min(1 - (1 - prior) * judges.caught, 0.999)
-    gap = record.passed / record.tries - foreseen
-    surprise = record.tries * gap**2 / (foreseen * (1 - foreseen))
+    counts = ((record.passed, foreseen), (record.tries - record.passed, 1 - foreseen))
+    surprise = 2 * sum(n * math.log(n / (record.tries * share)) for n, share in counts if n)
     if surprise <= _NOISE:
         return prior
+    gap = record.passed / record.tries - foreseen
     weight = record.tries / (record.tries + _PRIOR_SAMPLES) * (1 - _NOISE / surprise)
     return min(max(prior + weight * gap / judges.caught, 0.01), 0.99)

@@ -1,5 +1,6 @@
 // Asks the sidecar whether a model call may leave, and goes by the last allowance if it is down.
 
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage } from "@oh-my-pi/pi-ai";
 import { runChecks } from "./checks";
@@ -80,7 +81,10 @@ async function askUntilSettled(
   }
 }
 
-function ask(thread: Thread, event: Event) {
+async function ask(thread: Thread, event: Event) {
+  const runner = process.env.OPSX_RUNNER;
+  // The `opsx run` that started this omp has died, and omp is about to be ended.
+  if (runner && !existsSync(runner)) await new Promise(() => {});
   return thread
     .send(event, { withFacts: thread.facts.hasNewUsage })
     .catch((error) => void thread.log(error));

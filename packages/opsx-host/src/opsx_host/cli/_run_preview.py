@@ -62,7 +62,9 @@ class Preview:
         models, reports = self._models.result(), tuple(self._usage.result())
         found = available_of(self._console.paths, models, reports)
         found.settings.leave_unattended("pay" if pay else "wait")
-        picker = Picker(AvailableModels(found.settings, found.conditions))
+        picker = Picker(
+            self._console.with_records(AvailableModels(found.settings, found.conditions))
+        )
         if not models:
             self._problems.append(Notice("picking.no_models"))
         picks = {agent: picker.agent(agent) for agent in AGENTS}

@@ -32,17 +32,29 @@ def explain(picker: Picker, model: str | None = None) -> list[Contest]:
             ranking = tuple(_ranked(picker, outcome, wanted))
             contest = Contest((), outcome.tier, pick, ranking, filtered(outcome.pool))
         seats.setdefault(contest, []).append(seat)
+    if picker.by_cost:
+        rungs = [picker.available.candidates[rung.model] for rung in picker.by_cost.rungs]
+        rows = tuple(_row(picker, it, n, None) for n, it in enumerate(rungs, 1) if wanted(it))
+        pool = filtered(picker.pool("coder"))
+        seats.setdefault(Contest((), rungs[0].tier, rungs[0].model, rows, pool), []).append("coder")
     return [attrs.evolve(contest, seats=tuple(names)) for contest, names in seats.items()]
 
 
 def explanation_text(voice: Voice, picker: Picker, model: str | None) -> str:
     """Word the rankings, and the arithmetic of the coder's ladder."""
-    parts = [why_text(voice, explain(picker, model), in_full=model is not None)]
-    if ladder := picker.by_cost:
+    ladder, contests = picker.by_cost, explain(picker, model)
+    if ladder:
+        contests = [_without_coder(contest) for contest in contests if contest.seats != ("coder",)]
+    parts = [why_text(voice, contests, in_full=model is not None)]
+    if ladder:
         wanted, candidates = _matching(picker, model), picker.available.candidates
         others = [row for row in ladder.others if wanted(candidates[row.model])]
         parts.append(ladder_text(voice, attrs.evolve(ladder, others=others)))
     return "\n\n".join(parts)
+
+
+def _without_coder(contest: Contest) -> Contest:
+    return attrs.evolve(contest, seats=tuple(seat for seat in contest.seats if seat != "coder"))
 
 
 def _outcomes(picker: Picker) -> Iterator[tuple[str, Result | str]]:

@@ -94,7 +94,7 @@ def _work(
     if source:
         worktree.bring_change(source)
     workspace = attrs.evolve(home, cwd=worktree.root)
-    with closing(Omp(run, name, worktree.root, lock)) as omp:
+    with closing(Omp(run, worktree, lock)) as omp:
         prepare(run, worktree, workspace)
         end = Steps(run, worktree, workspace, omp).take_all()
     if end.outcome == "verified":

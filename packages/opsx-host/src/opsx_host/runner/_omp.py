@@ -12,31 +12,34 @@ import signal
 import subprocess
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import attrs
 
 from opsx_host import omp
 from opsx_host.checks import Stopped
 from opsx_host.runner._types import RunContext
+from opsx_host.runner._worktree import Worktree
 from opsx_host.workflow import Trouble
 from opsx_render.secrets import mask
 
 _POLL_SECONDS = 0.1
+_SECONDS_TO_BOOK = 1
 _SECONDS_TO_CLEAN_UP = 2
 # The bridge shows a sign of life every few seconds. A model may think for much longer.
 _MOST_SILENCE = 60
 _MOST_IDLENESS = 45 * 60
 
-# The runner holds the other end of the pipe `$1`. When that closes, however the runner
-# ended, a watcher in omp's process group ends the group.
+# The runner holds the other end of the pipe `$1`. When that closes, however the runner ended, a
+# watcher in omp's process group removes the file without which the bridge sends no request,
+# leaves a moment for an answer that has come to be booked, and ends the group.
 _WATCHED = f"""
 ( trap '' TERM; exec >/dev/null 2>&1
-  (read -r _ <"$1"; kill -s TERM 0; sleep {_SECONDS_TO_CLEAN_UP}; kill -s KILL 0) & )
+  ( read -r _ <"$1"; rm -f "$OPSX_RUNNER"; sleep {_SECONDS_TO_BOOK}
+    kill -s TERM 0; sleep {_SECONDS_TO_CLEAN_UP}; kill -s KILL 0 ) & )
 shift; exec "$@"
 """
 
@@ -44,49 +47,51 @@ shift; exec "$@"
 class Omp:
     """Starts omp when it is first needed, and again after a fault."""
 
-    def __init__(self, run: RunContext, name: str, cwd: Path, lock: int) -> None:
-        self._run, self._name, self._cwd, self._lock = run, name, cwd, lock
+    def __init__(self, run: RunContext, worktree: Worktree, lock: int) -> None:
+        self._run, self._worktree, self._lock = run, worktree, lock
+        self._name = worktree.name
+        self._errors: IO[bytes] | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._frames: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
-        self._lifeline = -1
-        self._last_error: deque[bytes] = deque(maxlen=1)
+        self._lifeline = self._stdin = -1
 
-    def start(self) -> subprocess.Popen[bytes]:
-        """Start omp, without waiting for it."""
+    def start(self) -> None:
+        """Start omp unless it runs, without waiting for it."""
         if self._process:
-            return self._process
-        watched, self._lifeline = os.pipe()
+            return
         command = [omp.require(), "--mode", "rpc"]
-        environment = dict(os.environ)
+        (alive := self._worktree.note("runner")).touch()
+        environment = {**os.environ, "OPSX_RUNNER": str(alive)}
         if "PI_CODING_AGENT_DIR" in environment:
             # It may have been given relative to the user's folder.
             environment["PI_CODING_AGENT_DIR"] = str(self._run.paths.agent_dir)
-        self._process = process = subprocess.Popen(
+        (watched, self._lifeline), (stdin, self._stdin) = os.pipe(), os.pipe()
+        output, stdout = os.pipe()
+        self._errors = TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", f"/dev/fd/{watched}", *command],
-            cwd=self._cwd,
+            cwd=self._worktree.root,
             env=environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=(watched, self._lock),
+            stdin=stdin,
+            stdout=stdout,
+            stderr=self._errors,
+            # With our ends of its pipes open too, omp does not quit the moment that we do.
+            pass_fds=(watched, self._lock, self._stdin, output),
             start_new_session=True,
         )
-        os.close(watched)
+        for theirs in (watched, stdin, stdout):
+            os.close(theirs)
         self._frames = queue.SimpleQueue()
-        threading.Thread(target=_read, args=(process, self._frames.put), daemon=True).start()
-        threading.Thread(target=_keep_last, args=(process, self._last_error), daemon=True).start()
-        return process
+        threading.Thread(target=_read, args=(output, self._frames.put), daemon=True).start()
 
     def dispatch(self, agent: str, card: str, *, unbilled: bool = False) -> Trouble | None:
         """Run an agent to its end. With `unbilled`, one that would be billed does not start."""
-        stdin = self.start().stdin
-        assert stdin
+        self.start()
         order = {"agent": agent, "card": card, "pay": self._run.pay, "unbilled": unbilled}
         message = f"/opsx dispatch {base64.b64encode(json.dumps(order).encode()).decode()}"
         # If omp has died, the end of its output says so.
-        with suppress(OSError):
+        with suppress(OSError), open(self._stdin, "wb", closefd=False) as stdin:
             stdin.write(json.dumps({"type": "prompt", "message": message}).encode() + b"\n")
-            stdin.flush()
         return self._result()
 
     def close(self) -> None:
@@ -94,15 +99,15 @@ class Omp:
         process, self._process = self._process, None
         if not process:
             return
-        with suppress(OSError):
-            assert process.stdin
-            process.stdin.close()
         for number in (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, number)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SECONDS_TO_CLEAN_UP)
         os.close(self._lifeline)
+        os.close(self._stdin)
+        if self._errors:
+            self._errors.close()
 
     def _result(self) -> Trouble | None:
         run, watch = self._run, _Watch()
@@ -140,8 +145,10 @@ class Omp:
                     return self._fault("run.no_plugin")
 
     def _fault(self, key: str) -> Trouble:
+        assert self._errors
+        self._errors.seek(0)
+        last = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
-        last = b"".join(self._last_error).decode(errors="replace").strip()
         return Trouble("failed", self._run.voice.say(key, output=mask(last)[-300:]))
 
 
@@ -165,15 +172,8 @@ class _Watch:
         return now - self.heard > _MOST_SILENCE or now - self.progressed > _MOST_IDLENESS
 
 
-def _keep_last(process: subprocess.Popen[bytes], last: deque[bytes]) -> None:
-    assert process.stderr
-    with process.stderr as lines:
-        last.extend(lines)
-
-
-def _read(process: subprocess.Popen[bytes], put: Callable[[dict[str, Any] | None], None]) -> None:
-    assert process.stdout
-    with process.stdout as lines:
+def _read(output: int, put: Callable[[dict[str, Any] | None], None]) -> None:
+    with open(output, "rb") as lines:
         for line in lines:
             with suppress(ValueError):
                 if isinstance(frame := json.loads(line), dict):
