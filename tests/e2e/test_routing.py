@@ -57,7 +57,8 @@ def test_a_history_in_which_the_cheap_rung_always_fails_removes_it(planned):
 
     with world.rpc() as rpc:
         rpc.prompt("go")
-        with closing(open_ledger(Paths.outside_omp(world.project, world.env), {})) as ledger:
+        paths = Paths(world.project, world.agent_dir, world.agent_dir / "agent.db")
+        with closing(open_ledger(paths, {})) as ledger:
             ledger.append(events)
         rpc.prompt("again")
 

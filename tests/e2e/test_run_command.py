@@ -37,3 +37,18 @@ def test_a_change_may_modify_a_requirement_that_an_earlier_one_adds(planned_once
     world.write("openspec/changes/second/specs/first/spec.md", added.replace("ADDED", "MODIFIED"))
 
     assert "2. second: after first" in world.opsx("run", "--all", "--dry-run").check().stdout
+
+
+def test_the_next_command_merges_a_change_whose_folders_were_never_committed(planned_once):
+    world = add_project(planned_once, checks="true")
+    for path, text in (documents("first") | documents("second") | documents("unrelated")).items():
+        world.write(path, text)
+    world.write("openspec/changes/second/.openspec.yaml", "depends_on: [first]\n")
+    world.server.on(kind="subagent").reply(answer_well, loop=True)
+
+    table = world.run("opsx", "run", "first", "second", timeout=180).check().stdout
+    world.run("sh", "-c", table.splitlines()[-1].partition("$0.00")[2]).check()
+
+    for name in ("first", "second"):
+        world.opsx("check", name).check()
+    assert (world.project / "openspec/changes/unrelated/tasks.md").exists()

@@ -1,6 +1,7 @@
 """Sends a planned batch, so that one which is paid for is never forgotten or bought twice."""
 
 import signal
+import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,6 +56,10 @@ def submit(
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
     """Put off the first Ctrl-C or request to end. A second one acts at once."""
+    if threading.current_thread() is not threading.main_thread():
+        # Signals interrupt only the main thread.
+        yield
+        return
     caught: list[int] = []
 
     def restore() -> None:

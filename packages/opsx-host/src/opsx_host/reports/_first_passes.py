@@ -14,6 +14,7 @@ from opsx_host.ledger import (
     Store,
     Totals,
     Verdict,
+    WorkItem,
 )
 from opsx_host.workflow._rounds import without_moved
 from opsx_routing import BANDS, band_offset, loops
@@ -38,19 +39,29 @@ def first_passes(store: Store, scope: Scope) -> Iterator[Attempt | Flaw]:
         projects = sorted(name for (name,) in store.totals(Scope(), ["project"]))
     for project in projects:
         # All history is read, since only what went before shows whether work is rework.
-        whole = Scope(project=project)
-        spent: dict[str, dict[str, dict[str, Totals]]] = defaultdict(lambda: defaultdict(dict))
-        totals = store.totals(whole, ["change", "thread", "model"])
-        for (item, thread, model), sums in totals.items():
-            spent[item][thread][model] = sums
-        histories = defaultdict(list)
-        for event in without_moved(
-            store.history(whole, Dispatch, Verdict, ChecksFailed, Routed, Moved)
-        ):
-            histories[event.item.name].append(event)
-        for item, events in histories.items():
-            for loop in loops.ROUNDS:
-                yield from attempts(f"{project} {item}", _steps(loop, events, spent[item]), since)
+        yield from passes_within(store, Scope(project=project), since)
+
+
+def passes_within(store: Store, whole: Scope, since: float = 0) -> Iterator[Attempt | Flaw]:
+    """Yield the attempts of whole work items of one project."""
+    spent: dict[str, dict[str, dict[str, Totals]]] = defaultdict(lambda: defaultdict(dict))
+    for (item, thread, model), sums in store.totals(whole, ["change", "thread", "model"]).items():
+        spent[item][thread][model] = sums
+    histories = defaultdict(list)
+    kinds = (Dispatch, Verdict, ChecksFailed, Routed, Moved)
+    for event in without_moved(store.history(whole, *kinds)):
+        histories[event.item.name].append(event)
+    for item, events in histories.items():
+        for loop in loops.ROUNDS:
+            yield from attempts(f"{whole.project} {item}", _steps(loop, events, spent[item]), since)
+
+
+def latest_changes(store: Store, scope: Scope) -> list[WorkItem]:
+    """List the changes that have a call within a scope, by the day of their last."""
+    days = store.totals(scope, ["day", "project", "change"])
+    names = dict.fromkeys((project, name) for _, project, name in sorted(days, reverse=True))
+    items = (WorkItem(scope.project or project, name) for project, name in names)
+    return [item for item in items if item.change]
 
 
 def code_passed_at_once(events: Sequence[Event]) -> bool | None:

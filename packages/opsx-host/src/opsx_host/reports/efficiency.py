@@ -22,7 +22,7 @@ from opsx_host.ledger import (
     without_collection,
 )
 from opsx_host.reports._cache_savings import cache_savings
-from opsx_host.reports._first_passes import code_passed_at_once
+from opsx_host.reports._first_passes import code_passed_at_once, latest_changes
 from opsx_host.workflow._quota import shares_by_item
 from opsx_host.workflow._rounds import LOOP_EVENTS, without_moved
 from opsx_host.workflow._verification import is_verified_on_record
@@ -55,7 +55,7 @@ class _Change:
 def efficiency_of(workspace: Workspace, scope: Scope) -> Efficiency:
     """Gather the figures within a scope. An outage hides the history, so it has none."""
     store = workspace.store
-    items = _latest_first(store, scope)
+    items = latest_changes(store, scope)
     changes = _whole_changes(store, items[:_MOST_CHANGES], scope)
     found = Efficiency(
         changes=len(changes),
@@ -67,14 +67,6 @@ def efficiency_of(workspace: Workspace, scope: Scope) -> Efficiency:
         quota=tuple(_quota(workspace, items[:_MOST_FOR_QUOTA], scope)),
     )
     return Efficiency() if store.in_outage else found
-
-
-def _latest_first(store: Store, scope: Scope) -> list[WorkItem]:
-    """List the changes that have a call within a scope, by the day of their last."""
-    days = store.totals(scope, ["day", "project", "change"])
-    names = dict.fromkeys((project, name) for _, project, name in sorted(days, reverse=True))
-    items = (WorkItem(scope.project or project, name) for project, name in names)
-    return [item for item in items if item.change]
 
 
 def _whole_changes(store: Store, items: Sequence[WorkItem], scope: Scope) -> list[_Change]:

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from opsx_host.ledger import Scope, Store
-from opsx_host.reports._first_passes import first_passes
+from opsx_host.ledger import Scope, Store, without_collection
+from opsx_host.reports._first_passes import latest_changes, passes_within
 from opsx_routing.budget import NANO
 from opsx_routing.calibration import Attempt
 from opsx_routing.ladder import Record
@@ -11,16 +11,17 @@ from opsx_routing.ladder import Record
 __all__ = ["coder_records"]
 
 # Only the newest count, so that a model which has lost its rung is tried again some day.
-_MOST_PASSES = 300
+_MOST_CHANGES = 100
 
 
+@without_collection()
 def coder_records(store: Store) -> dict[str, Record]:
     """Sum the first passes at implementation, in every project, by model."""
-    passes = [it for it in first_passes(store, Scope()) if isinstance(it, Attempt)]
-    passes = [it for it in passes if it.author.kind == "implementation"]
     by_model: dict[str, list[Attempt]] = defaultdict(list)
-    for attempt in sorted(passes, key=lambda attempt: attempt.at)[-_MOST_PASSES:]:
-        by_model[attempt.author.model].append(attempt)
+    for scope in Scope().narrowed_to(latest_changes(store, Scope())[:_MOST_CHANGES]):
+        for attempt in passes_within(store, scope):
+            if isinstance(attempt, Attempt) and attempt.author.kind == "implementation":
+                by_model[attempt.author.model].append(attempt)
     return {
         model: Record(
             tries=len(attempts),

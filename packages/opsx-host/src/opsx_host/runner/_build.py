@@ -4,7 +4,7 @@ import os
 import shlex
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import attrs
@@ -34,7 +34,26 @@ def built(workspace: Workspace, name: str) -> Ending | None:
         message = workspace.voice.say("run.verified_elsewhere", branch=branch)
         return Ending(name, "verified", message, branch, found.commit, billed, "git fetch")
     message = workspace.voice.say("run.verified", branch=branch)
-    return Ending(name, "verified", message, branch, found.commit, billed, f"git merge {branch}")
+    merge = f"git merge {branch}"
+    if in_the_way := _uncommitted_copies(checkout.root / "openspec" / "changes", branch):
+        paths = shlex.join(os.path.relpath(path, workspace.cwd) for path in in_the_way)
+        merge = f"git stash -u -- {paths} && {merge}"
+    return Ending(name, "verified", message, branch, found.commit, billed, merge)
+
+
+def _uncommitted_copies(changes: Path, branch: str) -> list[Path]:
+    """List the uncommitted change folders that the branch has too. Git will not merge over them."""
+
+    def folders(*words: str) -> set[Path]:
+        listed = git.run(changes, *words).split("\0")
+        return {changes / path.partition("/")[0] for path in listed if path}
+
+    names = ("--name-only", "--relative", "--no-renames", "-z")
+    with suppress(git.GitError, OSError):
+        uncommitted = folders("ls-files", "--others", "--exclude-standard", "-z")
+        uncommitted |= folders("diff-index", *names, "HEAD")
+        return sorted(uncommitted & folders("diff", *names, f"HEAD...{branch}"))
+    return []
 
 
 def build(run: RunContext, name: str, starts_from: Sequence[str]) -> Ending:

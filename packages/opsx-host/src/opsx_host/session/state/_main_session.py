@@ -1,6 +1,5 @@
 """What a main session shares with all the subagents under it."""
 
-import time
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -28,9 +27,6 @@ from opsx_render import Notice, Voice
 from opsx_routing import Band, Difficulty, may_switch
 from opsx_routing.ladder import Record
 
-_SLOW_READ = 0.1
-_SLOW_READ_PAUSE = 1000
-
 
 @attrs.define(slots=False)
 class MainSession:
@@ -51,7 +47,6 @@ class MainSession:
     _incumbents: dict[str, tuple[str, Band | None]] = attrs.field(factory=dict)
     _models: tuple[Facts, AvailableModels] | None = None
     _records: Mapping[str, Record] = attrs.field(factory=dict)
-    _records_due: float = 0
     _told: set[Hashable] = attrs.field(factory=set)
     _shown: dict[str, object] = attrs.field(factory=dict)
 
@@ -118,15 +113,13 @@ class MainSession:
         return Picker(models, self.memory.constraint)
 
     def learn(self) -> None:
-        """Read the coders' records. A ledger that takes long to read is read less often."""
+        """Read the coders' records. Those last read serve while the ledger is away."""
         from opsx_host.reports.records import coder_records
 
-        began = time.monotonic()
-        if began >= self._records_due:
-            with suppress(LedgerError):
-                self._records = coder_records(self.workspace.store)
-            seconds = time.monotonic() - began
-            self._records_due = began + seconds * _SLOW_READ_PAUSE if seconds > _SLOW_READ else 0
+        with suppress(LedgerError):
+            records = coder_records(self.workspace.store)
+            if not self.workspace.store.in_outage:
+                self._records = records
 
     def note_picks(self, picks: Mapping[str, Pick]) -> None:
         """Tell the continuity guard of picks, but for escalations, which end with their cause."""
