@@ -124,7 +124,7 @@ def run_of(number):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_the_sidecars_memory_is_flat_over_10_000_events(tmp_path, capsys):
+def test_the_sidecars_memory_levels_off(tmp_path, capsys):
     command = [sys.executable, "-I", "-m", "opsx_host.wire"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as sidecar:
@@ -143,8 +143,9 @@ def test_the_sidecars_memory_is_flat_over_10_000_events(tmp_path, capsys):
         facts = {"type": "facts", "models": [{"provider": "plan", "id": "gemini-3.8-flash"}]}
         feed(("main", event) for event in ({"type": "open", **paths}, facts, {"type": "start"}))
         events = itertools.chain.from_iterable(map(run_of, itertools.count()))
-        sizes = [feed(itertools.islice(events, 10_000)) for _ in range(3)]
+        sizes = [feed(itertools.islice(events, 10_000)) for _ in range(7)]
 
     with capsys.disabled():
         print("\nsidecar after each 10,000 events:", ", ".join(f"{mb:.1f} MB" for mb in sizes))
-    assert sizes[-1] - sizes[0] <= 2
+    # SQLite's cache and the ladder's hundred changes fill up first.
+    assert sizes[-1] - sizes[-3] <= 2

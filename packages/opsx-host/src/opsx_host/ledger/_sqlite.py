@@ -23,6 +23,7 @@ _CAUSES = {
 }
 _OS_CAUSES = {errno.ENOSPC: "full", errno.EACCES: "read_only", errno.EROFS: "read_only"}
 _LONG_LOG = 2**20
+_CACHE_KIB, _IMPORT_CACHE_KIB = 2000, 32000
 
 
 def has_long_log(path: Path) -> bool:
@@ -40,6 +41,7 @@ class Sqlite:
         self.name = str(path or ":memory:")
         self._path = path
         self._wait = wait
+        self._cache_kib = _CACHE_KIB
         self._tables = [*tables("INTEGER", "WITHOUT ROWID"), *extra]
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -80,6 +82,12 @@ class Sqlite:
         """Run a statement once for each row."""
         assert self._connection
         self._connection.executemany(sql, rows)
+
+    def expect_import(self) -> None:
+        """Keep more pages in memory: an import changes them all over the index of ids."""
+        self._cache_kib = _IMPORT_CACHE_KIB
+        if self._connection:
+            self._connection.execute(f"PRAGMA cache_size = -{self._cache_kib}")
 
     def claim(self) -> int:
         """Lock an empty file of our own, which the system unlocks however the process ends."""
@@ -169,8 +177,7 @@ class Sqlite:
                     for statement in self._tables:
                         connection.execute(statement)
         connection.execute("PRAGMA synchronous = NORMAL")
-        # In KiB. An import changes pages all over the index of ids.
-        connection.execute("PRAGMA cache_size = -32000")
+        connection.execute(f"PRAGMA cache_size = -{self._cache_kib}")
         # A checkpoint waits for the disk. At the default size, one append in a hundred would.
         connection.execute("PRAGMA wal_autocheckpoint = 4000")
 

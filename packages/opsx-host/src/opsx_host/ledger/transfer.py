@@ -58,7 +58,10 @@ def import_events(
     store: SqlStore, source: io.BufferedReader, name: str, *, partial: bool = False
 ) -> Imported:
     """Check a whole export, and only then append it. `partial` accepts a wrong closing line."""
-    size = _BATCH if isinstance(store.db, Sqlite) else min(_BATCH, _SERVER_BATCH)
+    size = min(_BATCH, _SERVER_BATCH)
+    if isinstance(store.db, Sqlite):
+        size = _BATCH
+        store.db.expect_import()
     # The checked events wait in a nameless file, because an export may not fit in memory.
     with tempfile.TemporaryFile() as batches:
         entries = _read(source, name, partial)

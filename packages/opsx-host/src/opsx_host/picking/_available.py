@@ -61,6 +61,7 @@ class AvailableModels:
         lends = catalog.twin_lends(conditions.same_keys)
         self.quotas = catalog.Quotas(reports, conditions.now, lends)
         self.unreachable = conditions.outages.unreachable(conditions.now)
+        self._plain: dict[str, Candidate] = {}
         self._rested: dict[tuple[Kind, ...], AvailableModels] = {}
         self._pools: dict[tuple[Sequence[str], bool, bool, bool], Pool] = {}
 
@@ -68,6 +69,7 @@ class AvailableModels:
     def rated(self) -> dict[str, catalog.RatedModel]:
         """Every model that the host can call, by name."""
         rated = self.settings.rate(self.conditions.models, self.rules)
+        self._plain = self.settings.plain_candidates
         return {entry.model.selector: entry for entry in rated}
 
     @cached_property
@@ -150,8 +152,9 @@ class AvailableModels:
             rested = attrs.evolve(
                 now, outages=now.outages.only(*keeping), ignore_quota=True, running={}
             )
-            same = not now.reports and (now.outages, now.running) == (rested.outages, {})
-            self._rested[keeping] = self if same else AvailableModels(self.settings, rested)
+            known = (self, *self._rested.values())
+            same = next((it for it in known if it._is_rested_to(rested.outages)), None)
+            self._rested[keeping] = same or AvailableModels(self.settings, rested)
         return self._rested[keeping]
 
     def back_at(self, model: str) -> float | None:
@@ -169,6 +172,10 @@ class AvailableModels:
             return {}
         present = {candidate.provider for candidate in self._eligible}
         return catalog.collapsed_twins(present, self.conditions.same_keys, china=domestic)
+
+    def _is_rested_to(self, outages: Outages) -> bool:
+        now = self.conditions
+        return (now.ignore_quota or not now.reports) and now.outages == outages and not now.running
 
     def _quota(self, model: str) -> catalog.Quota | None:
         """A plan that is down to the reserve counts as spent, though its calls are not billed."""
@@ -213,25 +220,31 @@ class AvailableModels:
         }
 
     def _candidate(self, name: str, entry: catalog.RatedModel) -> Candidate:
-        model = entry.model
+        if name not in self._plain:
+            self._plain[name] = _plain_candidate(entry)
+        plain, speed = self._plain[name], self.conditions.speeds.get(name)
         quota = None if self.conditions.ignore_quota else self._quota(name)
-        billing = entry.billing
-        if quota and quota.overage:
-            billing, quota = "payg", None
-        return Candidate(
-            provider=model.provider,
-            id=model.id,
-            tier=entry.tier,
-            cost=entry.cost,
-            billing=billing,
-            remaining=quota.remaining if quota else None,
-            resets_at=quota.resets_at if quota else None,
-            score=entry.score,
-            speed=self.conditions.speeds.get(name),
-            vendor=entry.vendor,
-            version=entry.version,
-            vision=model.image_input,
-            unusable=entry.unusable,
-            sentinel=entry.sentinel,
-            tier_fixed=entry.tier_source == "user",
+        if not quota:
+            return plain if speed is None else attrs.evolve(plain, speed=speed)
+        if quota.overage:
+            return attrs.evolve(plain, speed=speed, billing="payg")
+        return attrs.evolve(
+            plain, speed=speed, remaining=quota.remaining, resets_at=quota.resets_at
         )
+
+
+def _plain_candidate(entry: catalog.RatedModel) -> Candidate:
+    return Candidate(
+        provider=entry.model.provider,
+        id=entry.model.id,
+        tier=entry.tier,
+        cost=entry.cost,
+        billing=entry.billing,
+        score=entry.score,
+        vendor=entry.vendor,
+        version=entry.version,
+        vision=entry.model.image_input,
+        unusable=entry.unusable,
+        sentinel=entry.sentinel,
+        tier_fixed=entry.tier_source == "user",
+    )

@@ -14,7 +14,7 @@ import opsx_config
 from opsx_catalog.estimates import Measurements, bundled_measurements
 from opsx_host.paths import Paths
 from opsx_render import Language, Notice, language_of
-from opsx_select import Globs
+from opsx_select import Candidate, Globs
 
 
 @attrs.define
@@ -33,6 +33,8 @@ class Settings:
     _rated: tuple[object, tuple[catalog.RatedModel, ...]] = attrs.field(
         init=False, default=(None, ())
     )
+    #: The rated models by name, as candidates with no quota or speed. It is filled on first use.
+    plain_candidates: dict[str, Candidate] = attrs.field(init=False, factory=dict)
 
     @classmethod
     def load(cls, paths: Paths, providers: Collection[str] = ()) -> "Settings":
@@ -85,10 +87,11 @@ class Settings:
     def rate(
         self, models: tuple[catalog.HostModel, ...], rules: catalog.Rules
     ) -> tuple[catalog.RatedModel, ...]:
-        """Rate the host's models. This is the only step of a selection that is cached."""
+        """Rate the host's models. The result is kept until they change."""
         key = (models, rules.oauth_providers, rules.reporting_providers)
         if self._rated[0] != key:
             self._rated = (key, catalog.rate(models, self.snapshot, rules))
+            self.plain_candidates = {}
         return self._rated[1]
 
     def rules(
