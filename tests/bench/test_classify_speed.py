@@ -4,8 +4,8 @@ Each figure is the least CPU time of several runs, with the vocabulary already l
 """
 
 import pytest
-from workspace.litellm_classifier import litellm_classifier
-from workspace.test_select_speed import least_seconds
+from bench.litellm_classifier import litellm_classifier
+from bench.test_select_speed import least_seconds
 
 from opsx_routing import classify
 

@@ -12,9 +12,12 @@ MAX_FILE_BYTES = 2_000_000
 
 def bytes_inside(root: Path, path: Path, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """Read a regular file under `root`, unless it is unreadable or has more than `limit` bytes."""
+    # Many of the files asked for do not exist, and resolving links takes ten times as long.
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file can raise)
+        return None
     target = real(path)
     try:
-        inside = target.is_relative_to(root) and target.is_file()
+        inside = target.is_relative_to(root)
         return target.read_bytes() if inside and target.stat().st_size <= limit else None
     except OSError:
         return None
