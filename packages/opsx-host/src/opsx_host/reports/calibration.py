@@ -7,7 +7,7 @@ from typing import get_args
 from opsx_catalog import rate, read_models
 from opsx_catalog.estimates import estimate
 from opsx_config import Agent, Config
-from opsx_host.ledger import Scope, Store
+from opsx_host.ledger import Scope, Store, without_collection
 from opsx_host.picking import Settings, estimate_rows
 from opsx_host.reports._first_passes import first_passes
 from opsx_host.reports.records import coder_records
@@ -21,6 +21,7 @@ from opsx_routing.ladder import Judges
 __all__ = ["calibration_of", "estimates_of"]
 
 
+@without_collection()
 def calibration_of(store: Store, scope: Scope, config: Config) -> Calibration:
     """Compare the models that have done each kind of work, and advise on the table."""
     found = list(first_passes(store, scope))
