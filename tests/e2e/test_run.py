@@ -14,25 +14,17 @@ from harness.changes import approve, commit, done, on, requests_of, revise, spen
 from harness.quota import limit, report
 from harness.runs import (
     add_project,
-    answer_well,
     build,
     change_of,
     documents,
+    git,
     is_first_turn,
     outcomes,
     run,
+    works,
 )
 
 VENDORS = Path(__file__).parents[2] / "packages/opsx-host/tests/batch/vendors.py"
-
-
-def git(world, *words):
-    return world.run("git", *words).check().stdout.strip()
-
-
-def works(world):
-    world.server.on(kind="subagent").reply(answer_well, loop=True)
-    return world
 
 
 def files_of(world):

@@ -63,6 +63,17 @@ def answer_well(request: Request) -> Step:
     return build(change_of(request)) if is_first_turn(request) else done()
 
 
+def works(world: World) -> World:
+    """Let good agents answer whatever no earlier rule does."""
+    world.server.on(kind="subagent").reply(answer_well, loop=True)
+    return world
+
+
+def git(world: World, *words: str) -> str:
+    """What a git command prints."""
+    return world.run("git", *words).check().stdout.strip()
+
+
 def run(world: World, *words: str, code: int = 0, timeout: float = 180) -> dict[str, Any]:
     """Run `opsx run`, and return its changes by name."""
     result = world.run("opsx", "run", *words, "--json", timeout=timeout)

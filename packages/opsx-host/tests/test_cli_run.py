@@ -426,6 +426,6 @@ def test_each_missing_thing_is_named_with_the_way_on(project, monkeypatch):
     (cwd / "openspec" / "config.yaml").write_text("store: team\n")
     assert "store" in project.refusal("a")
     shutil.rmtree(cwd / "openspec")
-    assert "openspec init" in project.refusal("a")
+    assert "opsx init" in project.refusal("a")
     monkeypatch.setenv("OMPCODE", "1")
     assert "your own terminal" in project.refusal("a")

@@ -15,6 +15,7 @@ from opsx_host.openspec._tasks import (
     Progress,
     TaskGroup,
     only_ticks_differ,
+    progress_in,
     with_ticks_of,
     without_ticks,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "live_entries",
     "only_ticks_differ",
     "pack_of",
+    "progress_in",
     "steady_documents",
     "stored_text",
     "with_ticks_of",

@@ -34,11 +34,13 @@ def built(workspace: Workspace, name: str) -> Ending | None:
         message = workspace.voice.say("run.verified_elsewhere", branch=branch)
         return Ending(name, "verified", message, branch, found.commit, billed, "git fetch")
     message = workspace.voice.say("run.verified", branch=branch)
-    merge = f"git merge {branch}"
-    if in_the_way := _uncommitted_copies(checkout.root / "openspec" / "changes", branch):
+    command = f"git merge {branch}"
+    if workflow.is_merged(checkout.root, found.commit):
+        command = f"opsx check {name} && openspec archive {name}"
+    elif in_the_way := _uncommitted_copies(checkout.root / "openspec" / "changes", branch):
         paths = shlex.join(os.path.relpath(path, workspace.cwd) for path in in_the_way)
-        merge = f"git stash -u -- {paths} && {merge}"
-    return Ending(name, "verified", message, branch, found.commit, billed, merge)
+        command = f"git stash -u -- {paths} && {command}"
+    return Ending(name, "verified", message, branch, found.commit, billed, command)
 
 
 def _uncommitted_copies(changes: Path, branch: str) -> list[Path]:
@@ -103,29 +105,29 @@ def _work(
     name, source = worktree.name, home.change(worktree.name)
     if run.request:
         workflow.record_request(home, name, run.request)
-    if not worktree.tip:
+    if anew := worktree.is_unused(starts_from):
         fetch_dependencies(worktree, starts_from)
         if source:
             require_committed_work(home, source)
-    worktree.open(starts_from)
+    worktree.open(starts_from, anew=anew)
     # The ledger's name for a change depends on the archive, which this brings along.
     worktree.bring_settings(())
-    if source:
-        worktree.bring_change(source)
+    brought = [worktree.bring_change(source, anew=anew)] if source else []
     workspace = attrs.evolve(home, cwd=worktree.root)
     with closing(Omp(run, worktree, lock)) as omp:
         prepare(run, worktree, workspace)
         end = Steps(run, worktree, workspace, omp).take_all()
     if end.outcome == "verified":
-        documents = [change.digest() for change in (source, workspace.change(name)) if change]
         event = Built(
             at=time.time(),
             item=workspace.item(name),
             checkout=Checkout(home).id,
             commit=git.run(worktree.top, "rev-parse", "HEAD"),
-            documents=tuple(documents),
+            documents=(*brought, workspace.require_change(name).digest()),
         )
         home.store.append([event])
+        if not built(home, name):
+            return End("waiting", run.voice.say("run.edited_meanwhile"))
     return end
 
 

@@ -7,7 +7,7 @@ from opsx_host import git, workflow
 from opsx_host.checks import Command, Result, run_command, run_job
 from opsx_host.errors import UserError
 from opsx_host.ledger import Based, WorkItem
-from opsx_host.openspec import Change
+from opsx_host.openspec import Change, progress_in
 from opsx_host.runner._types import RunContext
 from opsx_host.runner._worktree import Worktree
 from opsx_host.workflow import Checkout, Workspace
@@ -30,8 +30,17 @@ def fetch_dependencies(worktree: Worktree, commits: Sequence[str]) -> None:
 def require_committed_work(home: Workspace, change: Change) -> None:
     """Ticks would reach the worktree without the work that they stand for."""
     checkout, item = Checkout(home), home.item(change.name)
-    if change.progress().done and checkout.base(item) and checkout.uncommitted(change):
+    # With no base on record, an uncommitted file may be anything. Then only new ticks count.
+    accounted_for = 0 if checkout.base(item) else _committed_ticks(checkout, change)
+    if change.progress().done > accounted_for and checkout.uncommitted(change):
         raise UserError("run.uncommitted_work", name=change.name)
+
+
+def _committed_ticks(checkout: Checkout, change: Change) -> int:
+    repository = checkout.repository
+    assert repository
+    paths = [path.relative_to(repository.top).as_posix() for path in change.task_files()]
+    return progress_in(*(text.encode() for text in repository.texts("HEAD", paths).values())).done
 
 
 def prepare(run: RunContext, worktree: Worktree, workspace: Workspace) -> None:

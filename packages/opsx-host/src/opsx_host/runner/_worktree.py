@@ -1,6 +1,7 @@
 """A change's own git worktree and branch. The user's checkout is only ever read."""
 
 import fcntl
+import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -59,28 +60,41 @@ class Worktree:
                 time.sleep(0.1)
             yield file.fileno()
 
-    def open(self, starts_from: Sequence[str]) -> None:
-        """Make the worktree, or take up the one that an earlier run left."""
+    def is_unused(self, starts_from: Sequence[str]) -> bool:
+        """Say whether no agent has had the worktree, and the branch has no commit of its own."""
+        if self.top.exists() and self.note("ready").exists():
+            return False
+        tip, start = self.tip, self.note("start")
+        # The commit that it started from may have been amended since, and so be missing from HEAD.
+        if not tip or (start.exists() and start.read_text("ascii") == tip):
+            return True
+        own = ("rev-list", "--ignore-missing", "--no-merges", "--max-count=1")
+        return not git.run(self.source, *own, tip, "--not", "HEAD", *starts_from)
+
+    def open(self, starts_from: Sequence[str], *, anew: bool) -> None:
+        """Make the worktree, or take up an earlier run's. With `anew`, it starts from HEAD."""
         making = self.note("making")
-        was_making = making.exists()
-        if was_making:
+        if making.exists():
             # A run was killed while making it, so it holds no work.
             shutil.rmtree(self.top, ignore_errors=True)
-        if not self.top.exists():
+        if anew:
+            self.note("begun").unlink(missing_ok=True)
+        if is_new := not self.top.exists():
             self._refuse_if_checked_out()
             making.touch()
             self.note("ready").unlink(missing_ok=True)
-            if self.tip and not was_making:
+            if anew:
+                self._move_branch(self._start(starts_from))
+                self.note("documents").unlink(missing_ok=True)
+            else:
                 self.note("begun").touch()
-            elif not self.tip:
-                for subject in ("begun", "documents"):
-                    self.note(subject).unlink(missing_ok=True)
-                git.run(self.source, "branch", "--no-track", self.branch, self._start(starts_from))
             git.run(self.source, "worktree", "add", "-f", "-f", str(self.top), self.branch)
             making.unlink()
         self.require_branch()
         lock = git.run(self.top, "rev-parse", "--git-path", "index.lock")
         (self.top / lock).unlink(missing_ok=True)
+        if anew and not is_new:
+            self._catch_up(self._start(starts_from))
 
     def require_branch(self) -> None:
         """Refuse a worktree that somebody has taken to another branch."""
@@ -102,24 +116,28 @@ class Worktree:
         (self.root / "openspec" / "changes").mkdir(parents=True, exist_ok=True)
         return copied
 
-    def bring_change(self, change: Change) -> None:
-        """Copy the user's documents when they are new or edited, keeping the run's ticks."""
-        ours, seen = Change(self.root, self.name), self.note("documents")
-        if ours.exists and seen.exists() and seen.read_text("ascii") == change.digest():
-            return
+    def bring_change(self, change: Change, *, anew: bool) -> str:
+        """Copy the user's documents when they are new or edited. Returns their digest.
+
+        The run's ticks are kept, unless it starts `anew`.
+        """
+        ours, seen, digest = Change(self.root, self.name), self.note("documents"), change.digest()
+        if not anew and ours.exists and seen.exists() and seen.read_text("ascii") == digest:
+            return digest
         for file in _files(ours.path):
             theirs = change.path / file.relative_to(ours.path)
-            if seen.exists() and ours.is_artifact(file) and not theirs.exists():
+            if (anew or seen.exists()) and ours.is_artifact(file) and not theirs.exists():
                 file.unlink()
         for file in _files(change.path):
             target = ours.path / file.relative_to(change.path)
-            if change.is_task_file(file) and target.is_file():
-                texts = (path.read_text("utf-8", "surrogateescape") for path in (file, target))
+            if not anew and change.is_task_file(file) and target.is_file():
+                texts = (it.read_bytes().decode(errors="surrogateescape") for it in (file, target))
                 merged = _with_all_ticks(*texts)
                 replace(target, [merged.encode(errors="surrogateescape")])
-            elif change.is_artifact(file) or not target.exists():
+            elif anew or change.is_artifact(file) or not target.exists():
                 self._copy(file)
-        seen.write_text(change.digest(), "ascii")
+        seen.write_text(digest, "ascii")
+        return digest
 
     def remove(self) -> None:
         """Take away a worktree whose work is all committed. The branch stays."""
@@ -127,6 +145,19 @@ class Worktree:
             self.note("making").touch()
             git.run(self.source, "worktree", "remove", "-f", "-f", str(self.top))
             self.note("making").unlink()
+
+    def _catch_up(self, start: str) -> None:
+        """Write only the files that differ in `start`, so what was set up by hand stays."""
+        if paths := git.run(self.top, "diff-tree", "-r", "--name-only", "-z", "HEAD", start):
+            restore = ("--literal-pathspecs", "restore", "--staged", "--worktree")
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            git.run(self.top, "reset", "--quiet")
+            git.run(self.top, *restore, f"--source={start}", *listed, input=os.fsencode(paths))
+        self._move_branch(start)
+
+    def _move_branch(self, commit: str) -> None:
+        git.run(self.source, "update-ref", f"refs/heads/{self.branch}", commit)
+        self.note("start").write_text(commit, "ascii")
 
     def _start(self, starts_from: Sequence[str]) -> str:
         """Return HEAD, with the dependencies merged in. No working tree is needed for that."""

@@ -10,6 +10,7 @@ from opsx_host.ledger import Built
 from opsx_host.openspec import Change
 from opsx_host.workflow._checkout import Checkout
 from opsx_host.workflow._rounds import loops_of
+from opsx_host.workflow._verification import task_obstacles
 
 
 def branch_of(name: str) -> str:
@@ -44,6 +45,9 @@ def verified_branch(checkout: Checkout, name: str) -> Built | None:
         return None
     built = events[-1]
     if change and change.digest() not in built.documents:
+        return None
+    # Before the merge, the ticks are only on the branch. After it, an open task is the user's.
+    if change and task_obstacles(change) and is_merged(checkout.root, built.commit):
         return None
     tip = commit_of(checkout.root, f"refs/heads/{branch_of(name)}")
     if tip:
