@@ -92,7 +92,7 @@ def test_a_change_is_rejected_by_its_tests_verified_made_stale_and_archived(plan
         rpc.prompt("Now archive it.")
 
     weak, _, strong, _ = requests_of(world, "coder")
-    assert (weak.model, strong.model) == ("gemini-3.8-flash", "glm-5.2")
+    assert (weak.model, strong.model) == ("gemini-3.8-flash", "claude-fable-5-1")
     assert "test_login" in strong.text.partition("checks rejected")[2]
     first, second = requests_of(world, "code-reviewer")
     assert all(line in first.text for line in ("+    return True", "+def test_login():"))

@@ -70,7 +70,7 @@ def test_a_change_goes_from_proposal_to_validated_code(planned):
     planner = ("planner", HIGH, "high", [PROTOCOL, PROPOSE])
     proposal = ("proposal-reviewer", TOP, "max", [PROTOCOL])
     code = ("code-reviewer", TOP, "max", [PROTOCOL])
-    coder = [("coder", model, "high", [PROTOCOL, APPLY]) for model in (MID, HIGH)]
+    coder = [("coder", model, "high", [PROTOCOL, APPLY]) for model in (MID, TOP)]
     assert seen == [planner, proposal, planner, proposal, coder[0], code, coder[1], code]
     assert {(agent_of(r), r.selector, r.effort) for r in world.server.turns} == {
         ("main", HIGH, "high"),
@@ -104,7 +104,7 @@ def test_three_rejections_stop_the_loop_across_a_restart_until_it_is_resolved(pl
 
     first = world.prompt("build it").check()
     [item] = items(world)
-    assert [r.selector for r in requests_of(world, "coder")] == [MID] * 4 + [HIGH, TOP]
+    assert [r.selector for r in requests_of(world, "coder")] == [MID] * 4 + [TOP, TOP]
     assert (item["kind"], item["change"]) == ("review", NAME)
     assert f"/opsx attention resolve {item['id']}" in first.stderr
     assert "opsx refused this dispatch" in world.server.main[-1].last
@@ -115,7 +115,7 @@ def test_three_rejections_stop_the_loop_across_a_restart_until_it_is_resolved(pl
         rpc.prompt(f"/opsx attention resolve {item['id']}")
         rpc.prompt("once more")
 
-    assert requests_of(world, "coder")[6].selector == MID
+    assert requests_of(world, "coder")[6].selector == TOP
     assert {(r.selector, r.effort) for r in requests_of(world, "code-reviewer")} == {(TOP, "max")}
 
 

@@ -1,6 +1,7 @@
 """What the wheels and sdists hold."""
 
 import tarfile
+import tomllib
 import zipfile
 from pathlib import PurePosixPath
 
@@ -31,6 +32,15 @@ def test_each_wheel_holds_all_of_its_files_and_the_licence_and_nothing_else(publ
             assert wheel.read(copy) == licence, name
         assert files == wanted(publisher, glob), name
         assert {f"{file.partition('/')[0]}/py.typed" for file in files} <= files, name
+
+
+def test_the_single_package_needs_all_that_the_six_do(publisher):
+    def needs(path):
+        return set(tomllib.loads(path.read_text("utf-8"))["project"].get("dependencies", ()))
+
+    members = set().union(*map(needs, publisher.project.glob("packages/*/pyproject.toml")))
+    outside = {need for need in members if not need.startswith("opsx-")}
+    assert needs(publisher.project / "pyproject.toml") == outside
 
 
 def test_the_hosts_wheel_is_the_same_from_the_checkout_as_from_its_sdist(publisher, dist, tmp_path):

@@ -1,5 +1,7 @@
 """Caps hold whatever is typed and whatever fails, and only the user moves them."""
 
+import base64
+import json
 import random
 import sqlite3
 from collections import Counter
@@ -250,3 +252,19 @@ def test_no_sequence_of_slips_restarts_and_faults_passes_a_cap_or_moves_a_cost(
     assert max(in_session, *(spent[name] for name in CHANGES)) < CAP + most_flying * CALL
     assert spent.total() >= CAP
     caplog.clear()
+
+
+@pytest.mark.parametrize("pay", [False, True])
+def test_a_run_pays_for_an_agents_side_call_only_if_it_may_pay(host, begin, pay):
+    begin()
+    order = json.dumps({"agent": "coder", "card": "change: add-login", "pay": pay})
+    host.send(events.Command("opsx", f"dispatch {base64.b64encode(order.encode()).decode()}"))
+    coder = host.spawn("coder", "change: add-login")
+    assert host.request(coder)
+
+    halted = [
+        effects.Halt() in host.send(events.SideRequest(model), coder)
+        for model in ("plan/glm-5.2", "metered/gpt-5.6-sol")
+    ]
+
+    assert halted == [False, not pay]

@@ -58,7 +58,7 @@ def test_outside_openspec_the_fix_is_named_and_the_session_can_be_capped(host):
     del host.models["plan"]
     host.start()
 
-    assert all("openspec init" in host.opsx(text) for text in ("status", "use a", "resume a"))
+    assert all("opsx init" in host.opsx(text) for text in ("status", "use a", "resume a"))
     assert "$25.00 billed" in host.prompt("hello")
     host.opsx("budget set $1")
     assert host.drain("main", 0.3) == 4

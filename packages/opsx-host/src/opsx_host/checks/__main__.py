@@ -18,7 +18,8 @@ from opsx_render import Voice, language_of
 
 def main() -> int:
     """Run the job. The exit status is 0 if there is an outcome, whatever its results."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         job = _read_job()
         threading.Thread(target=_stop_when_input_closes, daemon=True).start()

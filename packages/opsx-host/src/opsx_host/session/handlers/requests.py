@@ -58,10 +58,12 @@ def on_side_request(thread: AgentThread, event: SideRequest) -> None:
     main, model = thread.main, event.model or ""
     # With nobody watching, the main session's labels and titles are for nobody.
     is_needless = main.memory.unattended and not thread.parent
-    if is_needless or (main.config.when_plans_run_out == "wait" and main.models.is_spent(model)):
+    waits, metered = main.config.when_plans_run_out == "wait", main.models.billing(model) != "plan"
+    # A role such as `@vision` may have no model on a plan. A run pays for it only with `--pay`.
+    is_unasked = main.memory.unattended and metered and not thread.metered
+    if is_needless or (waits and (is_unasked or main.models.is_spent(model))):
         main.emit(Halt())
         return
-    metered = main.models.billing(model) != "plan"
     answer = workflow.check_request(
         main.workspace, thread.item, thread.session_item, thread.name, metered=metered
     )
