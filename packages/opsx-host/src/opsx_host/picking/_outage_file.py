@@ -38,8 +38,16 @@ class OutageFile:
         """Change what is known."""
         before = self.read()
         self._outages = learn(before)
-        if self._outages != before:
-            stored = {name: attrs.asdict(it) for name, it in self._outages.known.items()}
-            with suppress(OSError):
-                self._path.parent.mkdir(parents=True, exist_ok=True)
+        if self._outages == before:
+            return
+        import fcntl
+
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                # Another process may have written since the first read.
+                self._outages, self._version = before, None
+                self._outages = learn(self.read())
+                stored = {name: attrs.asdict(it) for name, it in self._outages.known.items()}
                 replace(self._path, [json.dumps(stored).encode()])
