@@ -1,5 +1,6 @@
 """`opsx run` and `/opsx run`, through real omp, git, pytest and OpenSpec."""
 
+import base64
 import itertools
 import json
 import runpy
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CATALOGUE, call, calls, fail, say
+from harness import CATALOGUE, Model, call, calls, fail, say
 from harness.changes import approve, commit, done, on, requests_of, revise, spend
 from harness.quota import limit, report
 from harness.runs import (
@@ -24,6 +25,10 @@ from harness.runs import (
     works,
 )
 
+DOT = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
+    "YPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+)
 VENDORS = Path(__file__).parents[2] / "packages/opsx-host/tests/batch/vendors.py"
 
 
@@ -267,6 +272,7 @@ def test_in_a_session_the_same_steps_run_in_the_working_tree_with_no_orchestrato
         rpc.prompt("What happened?")
 
     assert "one is verified." in world.server.main[0].text
+    assert "offer `/opsx run NAME`" in world.server.main[0].system
     assert len(requests_of(world, "code-reviewer")) == 1
     assert git(world, "branch", "--list", "opsx/*") == ""
     world.opsx("check", "one").check()
@@ -283,3 +289,16 @@ def test_esc_ends_a_run_in_a_session(planned_once):
         tui.wait_for("It was interrupted.")
 
     assert len(world.server.turns) == 1
+
+
+@pytest.mark.parametrize("words", [(), ("--pay",)], ids=["waits", "pays"])
+def test_a_question_to_a_billed_vision_model_is_sent_only_with_pay(planned, words):
+    planned.set_models({"plan": ["glm-5.2"], "metered": [Model("gpt-5.6-sol", image=True)]})
+    (planned.project / "dot.png").write_bytes(base64.b64decode(DOT))
+    world = add_project(planned, "one", checks="true")
+    on(world, "coder").reply(call("read", path="dot.png?q=What is it?"))
+
+    change = run(works(world), "one", *words)["one"]
+
+    billed = [request for request in world.server.requests if request.provider == "metered"]
+    assert (len(billed), change["billed_usd"] > 0) == (len(words), bool(words))
