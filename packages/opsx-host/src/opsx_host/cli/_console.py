@@ -72,15 +72,14 @@ class Console:
         return self.paths.ledger.exists() or bool(os.environ.get("OPSX_LEDGER_URL"))
 
     def with_records(self, available: AvailableModels) -> AvailableModels:
-        """Add what the ledger knows of each coder, if there is a ledger and it can be read."""
+        """Build the models anew, with each coder's record if the ledger can be read."""
         from opsx_host.reports.records import coder_records
 
-        with suppress(LedgerError):
-            records = coder_records(self.workspace.store) if self.has_ledger else {}
-            return AvailableModels(
-                available.settings, attrs.evolve(available.conditions, records=records)
-            )
-        return available
+        conditions = available.conditions
+        if self.has_ledger:
+            with suppress(LedgerError):
+                conditions = attrs.evolve(conditions, records=coder_records(self.workspace.store))
+        return AvailableModels(available.settings, conditions)
 
     def run_checks(self, job: Job, name: str) -> Outcome | None:
         """Run a change's checks, naming each on stderr."""

@@ -9,7 +9,7 @@ from opsx_host import picking, workflow
 from opsx_host.cli._console import Console
 from opsx_host.cli._sources import ask_omp, available_of
 from opsx_host.ledger import Built
-from opsx_host.picking import AvailableModels, Picker
+from opsx_host.picking import Picker
 from opsx_render import Notice
 from opsx_render.queue import Planned, preview_text
 from opsx_routing import AGENTS
@@ -62,9 +62,7 @@ class Preview:
         models, reports = self._models.result(), tuple(self._usage.result())
         found = available_of(self._console.paths, models, reports)
         found.settings.leave_unattended("pay" if pay else "wait")
-        picker = Picker(
-            self._console.with_records(AvailableModels(found.settings, found.conditions))
-        )
+        picker = Picker(self._console.with_records(found))
         if not models:
             self._problems.append(Notice("picking.no_models"))
         picks = {agent: picker.agent(agent) for agent in AGENTS}

@@ -1,10 +1,10 @@
 """The record of what was spent and decided: append-only events, and the sums of their costs."""
 
 from opsx_host.ledger._buffered import BufferedStore
+from opsx_host.ledger._garbage import without_collection
 from opsx_host.ledger._opening import Ledger, open_ledger
 from opsx_host.ledger._project import project_id
 from opsx_host.ledger._sqlite import has_long_log
-from opsx_host.ledger._store import without_collection
 from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
 from opsx_host.ledger.records import (
     Accepted,

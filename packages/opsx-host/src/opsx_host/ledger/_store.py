@@ -1,8 +1,6 @@
 """The queries on events, in SQL that SQLite and PostgreSQL both accept."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import date
 from typing import cast
 
@@ -399,16 +397,6 @@ class SqlStore:
             held=Money(held),
         )
         return balance, dead
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Pause the garbage collector, which would scan a long list of rows again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _regrouped(

@@ -13,8 +13,9 @@ import msgspec
 
 from opsx_host.errors import UserError
 from opsx_host.ledger._entries import Entry, Unreadable, checked, dump, key
+from opsx_host.ledger._garbage import without_collection
 from opsx_host.ledger._sqlite import Sqlite
-from opsx_host.ledger._store import SqlStore, without_collection
+from opsx_host.ledger._store import SqlStore
 from opsx_host.ledger._values import LedgerError, Scope
 
 __all__ = ["Imported", "export_events", "import_events"]

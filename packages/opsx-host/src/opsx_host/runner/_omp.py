@@ -55,10 +55,33 @@ class Omp:
         self._frames: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._lifeline = self._stdin = -1
 
-    def start(self) -> None:
-        """Start omp unless it runs, without waiting for it."""
-        if self._process:
+    def dispatch(self, agent: str, card: str, *, unbilled: bool = False) -> Trouble | None:
+        """Run an agent to its end. With `unbilled`, one that would be billed does not start."""
+        if not self._process:
+            self._start()
+        order = {"agent": agent, "card": card, "pay": self._run.pay, "unbilled": unbilled}
+        message = f"/opsx dispatch {base64.b64encode(json.dumps(order).encode()).decode()}"
+        # If omp has died, the end of its output says so.
+        with suppress(OSError), open(self._stdin, "wb", closefd=False) as stdin:
+            stdin.write(json.dumps({"type": "prompt", "message": message}).encode() + b"\n")
+        return self._result()
+
+    def close(self) -> None:
+        """End omp and all that it started."""
+        process, self._process = self._process, None
+        if not process:
             return
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, number)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_CLEAN_UP)
+        os.close(self._lifeline)
+        os.close(self._stdin)
+        if self._errors:
+            self._errors.close()
+
+    def _start(self) -> None:
         command = [omp.require(), "--mode", "rpc"]
         (alive := self._worktree.note("runner")).touch()
         environment = {**os.environ, "OPSX_RUNNER": str(alive)}
@@ -83,31 +106,6 @@ class Omp:
             os.close(theirs)
         self._frames = queue.SimpleQueue()
         threading.Thread(target=_read, args=(output, self._frames.put), daemon=True).start()
-
-    def dispatch(self, agent: str, card: str, *, unbilled: bool = False) -> Trouble | None:
-        """Run an agent to its end. With `unbilled`, one that would be billed does not start."""
-        self.start()
-        order = {"agent": agent, "card": card, "pay": self._run.pay, "unbilled": unbilled}
-        message = f"/opsx dispatch {base64.b64encode(json.dumps(order).encode()).decode()}"
-        # If omp has died, the end of its output says so.
-        with suppress(OSError), open(self._stdin, "wb", closefd=False) as stdin:
-            stdin.write(json.dumps({"type": "prompt", "message": message}).encode() + b"\n")
-        return self._result()
-
-    def close(self) -> None:
-        """End omp and all that it started."""
-        process, self._process = self._process, None
-        if not process:
-            return
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, number)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_SECONDS_TO_CLEAN_UP)
-        os.close(self._lifeline)
-        os.close(self._stdin)
-        if self._errors:
-            self._errors.close()
 
     def _result(self) -> Trouble | None:
         run, watch = self._run, _Watch()
