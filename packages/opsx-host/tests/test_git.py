@@ -51,7 +51,7 @@ def test_a_snapshot_is_the_tree_that_a_commit_would_have(work):
     changes = work.repository.changes(base, tree)
     assert changes["src/b.py"] == FileChange("deleted", None)
     assert work.repository.blobs(tree, changes) == {p: c.blob for p, c in changes.items()}
-    assert work.repository.line_counts(base, tree, odd) == dict.fromkeys(odd, (1, 0))
+    assert work.repository.patch(base, tree, odd, 9999).count("\n+x\n") == len(odd)
     assert [work.repository.text(tree, path) for path in odd] == ["x\n"] * len(odd)
     assert work.commit() == tree == work.repository.snapshot()
 
@@ -228,8 +228,6 @@ def test_a_patch_ignores_the_users_settings(work):
     assert work.repository.patch(base, tree, paths, len(patch)) == patch
     assert work.repository.patch(base, tree, paths, len(patch) - 1) is None
     assert work.repository.patch(base, tree, [], 10) == ""
-    counts = work.repository.line_counts(base, tree, paths)
-    assert counts == {"a.py": (0, 20), "新.py": (21, 0), "image": (0, 0)}
 
 
 def test_only_a_small_text_file_has_text(work):
@@ -246,5 +244,4 @@ def test_tens_of_thousands_of_paths(work):
     tree = work.git("write-tree")
 
     assert work.repository.blobs(tree, paths) == dict.fromkeys(paths, blob)
-    assert work.repository.line_counts(base, tree, paths) == dict.fromkeys(paths, (1, 0))
     assert work.repository.patch(base, tree, paths, 1000) is None

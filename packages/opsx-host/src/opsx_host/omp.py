@@ -5,9 +5,8 @@ import shutil
 import subprocess
 
 from opsx_host.errors import UserError
+from opsx_host.programs import capture
 from opsx_render import Notice
-
-_PATIENCE_SECONDS = 120
 
 
 class OmpError(UserError):
@@ -36,14 +35,7 @@ def run(*args: str) -> str:
     """Return what a command prints."""
     program = require()
     try:
-        done = subprocess.run(
-            [program, *args],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PATIENCE_SECONDS,
-        )
+        done = capture([program, *args])
     except (OSError, subprocess.TimeoutExpired) as error:
         raise _failed(args, error) from error
     if done.returncode:

@@ -133,15 +133,6 @@ class Repository:
         text = content.decode(errors="replace")
         return text if len(text) <= limit else None
 
-    def line_counts(self, old: str, new: str, paths: Collection[str]) -> dict[str, tuple[int, int]]:
-        """Count the lines added to and removed from each changed file. A binary file has none."""
-        trees = self._only(old, paths), self._only(new, paths)
-        counts = {}
-        for record in records(self._store.git(*_DIFF, "-z", "--numstat", "--no-renames", *trees)):
-            added, removed, path = record.split("\t", 2)
-            counts[path] = (0, 0) if added == "-" else (int(added), int(removed))
-        return counts
-
     def _cat(self, mode: str, blobs: Collection[str]) -> bytes:
         names = "".join(f"{blob}\n" for blob in blobs).encode()
         return os.fsencode(self._store.git("cat-file", mode, input=names)) if blobs else b""

@@ -14,6 +14,7 @@ from opsx_host.errors import UserError
 from opsx_host.files import real, replace
 from opsx_host.install._propose_checks import propose_checks
 from opsx_host.paths import openspec_root
+from opsx_host.programs import capture
 from opsx_render import Notice
 
 __all__ = [
@@ -25,7 +26,6 @@ __all__ = [
     "write_checks",
 ]
 
-_PATIENCE_SECONDS = 120
 _CHECKS_KEY = r"""(?im)^\ufeff? *["']?checks["']? *:"""
 _BARE_CHECKS_KEY = re.compile(_CHECKS_KEY + r"[ \t]*(?:#[^\r\n]*)?\r?\n")
 
@@ -54,15 +54,7 @@ def require_openspec() -> str:
 def create_openspec(root: Path) -> None:
     """Have OpenSpec write its folder, and its skills for omp."""
     try:
-        done = subprocess.run(
-            [require_openspec(), "init", "--tools", "oh-my-pi"],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PATIENCE_SECONDS,
-        )
+        done = capture([require_openspec(), "init", "--tools", "oh-my-pi"], root)
     except subprocess.TimeoutExpired as error:
         raise UserError("init.openspec_failed", error=error) from error
     if done.returncode:

@@ -10,9 +10,8 @@ import cattrs
 
 from opsx_host.errors import Notice, UserError
 from opsx_host.openspec import Project
+from opsx_host.programs import capture
 from opsx_host.runner._selection import refuse_invalid
-
-_PATIENCE_SECONDS = 120
 
 
 @attrs.frozen
@@ -47,15 +46,7 @@ def validate(project: Project, names: Sequence[str]) -> None:
 
 def _items(project: Project, command: list[str]) -> list[_Item]:
     try:
-        done = subprocess.run(
-            command,
-            cwd=project.root,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_PATIENCE_SECONDS,
-        )
+        done = capture(command, project.root)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UserError("queue.not_validated", error=error) from error
     try:
