@@ -213,3 +213,23 @@ def test_an_assigned_password_is_masked_among_any_other_lines():
         dice.shuffle(lines)
 
         assert "hunter2" not in mask("\n".join(lines))
+
+
+@pytest.mark.parametrize("value", ["hunter2!", RANDOM])
+@pytest.mark.parametrize(
+    "form", ["mysql --password {} -h db", "Run `tool --api-key '{}'`.", "It passes --token {}."]
+)
+def test_the_value_of_a_credentials_option_is_masked(form, value):
+    assert mask(form.format(value)) == form.format("[secret]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The --password option is required.",
+        "tool --password $DB_PASSWORD_2 --token --retries=3",
+        "tool --max-tokens 1000000 --token-file keys/v2.txt --model gpt-5.4",
+    ],
+)
+def test_other_words_after_an_option_stay(text):
+    assert mask(text) == text

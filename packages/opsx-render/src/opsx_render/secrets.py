@@ -50,6 +50,10 @@ _URL_PASSWORD = re.compile(
     """,
     re.VERBOSE,
 )
+_OPTION = re.compile(
+    r"""(?P<start>(?<![\w-])(?P<name>--[\w-]{2,40}+) ["']?)(?P<value>(?!-)[^\s"'`]{6,}+)""",
+    re.ASCII,
+)
 
 _SHORTEST_KNOWN = 8
 _SHORTEST_KNOWN_WORD = 16
@@ -65,6 +69,7 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     text = _PREFIXED.sub(_mask_prefixed, text)
     text = _BEARER.sub(_mask_bearer, text)
     text = _URL_PASSWORD.sub(_mask_url, text)
+    text = _OPTION.sub(_mask_option, text)
     return mask_assigned(text)
 
 
@@ -89,6 +94,15 @@ def _mask_prefixed(found: re.Match[str]) -> str:
 def _mask_bearer(found: re.Match[str]) -> str:
     if len(found["token"]) >= _SHORTEST_BEARER and looks_random(found["token"]):
         return found["scheme"] + MASK
+    return found[0]
+
+
+def _mask_option(found: re.Match[str]) -> str:
+    """Without a digit, the value may be the next word of a sentence about the option."""
+    value = found["value"].rstrip(".,;:)")
+    is_value = (re.search(r"\d", value) or looks_random(value)) and not is_placeholder(value)
+    if is_value and is_credential(found["name"]):
+        return found["start"] + MASK + found["value"][len(value) :]
     return found[0]
 
 
