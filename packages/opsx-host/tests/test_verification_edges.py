@@ -2,10 +2,14 @@
 
 import os
 import time
+from contextlib import closing
 
+import attrs
 import pytest
 
+from opsx_host.ledger import Checked, Scope, open_ledger
 from opsx_host.openspec import Project
+from opsx_host.paths import Paths
 from opsx_host.session import effects, events
 
 from . import test_verification
@@ -176,3 +180,18 @@ def test_the_listing_of_the_archive_is_kept_only_until_it_changes(host, monkeypa
     put_away(host.change("dark-mode"))
 
     assert len(Project(host.cwd).archived("dark-mode")) == 1
+
+
+def test_the_summary_excuses_only_the_failures_of_the_newest_baseline(host, start, opsx):
+    start(app="BROKEN\n")
+    code(host)
+    host.review("approve")
+    assert "did not block it" in opsx("summary", "add-login").stdout
+
+    with closing(open_ledger(Paths.outside_omp(host.cwd, os.environ), {})) as store:
+        first = store.history(Scope(), Checked)[0]
+        store.append([attrs.evolve(first, id="again", at=host.now + 1, results=())])
+
+    summary = opsx("summary", "add-login").stdout
+    assert "did not block it" not in summary
+    assert "**Not verified**" in summary

@@ -118,7 +118,7 @@ def last_result(checkout: Checkout, item: WorkItem) -> Checked | None:
 
 def baseline_failures(checkout: Checkout, item: WorkItem) -> dict[str, CheckResult]:
     """Return the checks that failed before the change's first coder, by command."""
-    return _excused([event for event in checkout.checked if event.item == item])
+    return excused_in([event for event in checkout.checked if event.item == item], checkout.id)
 
 
 def blocking(checkout: Checkout, item: WorkItem, checked: Checked | None) -> list[CheckResult]:
@@ -128,8 +128,13 @@ def blocking(checkout: Checkout, item: WorkItem, checked: Checked | None) -> lis
 
 def blocks_on_record(runs: Sequence[Checked]) -> bool:
     """Say whether the newest of a change's runs, in any checkout, has a failure that counts."""
-    same_checkout = [run for run in runs if run.checkout == runs[-1].checkout]
-    return bool(_unexcused(runs[-1], _excused(same_checkout)))
+    return bool(_unexcused(runs[-1], excused_in(runs, runs[-1].checkout)))
+
+
+def excused_in(runs: Sequence[Checked], checkout: str) -> dict[str, CheckResult]:
+    """Return the failures of one checkout's newest baseline among a change's runs, by command."""
+    baselines = [run for run in runs if run.baseline and run.checkout == checkout]
+    return {result.run: result for result in _failures(baselines[-1])} if baselines else {}
 
 
 def checks_state(checkout: Checkout, item: WorkItem) -> ChecksState:
@@ -221,11 +226,6 @@ def _append(checkout: Checkout, event: Checked) -> Checked:
     checkout.workspace.store.append([event])
     known.append(event)
     return event
-
-
-def _excused(runs: Sequence[Checked]) -> dict[str, CheckResult]:
-    baselines = [run for run in runs if run.baseline]
-    return {result.run: result for result in _failures(baselines[-1])} if baselines else {}
 
 
 def _unexcused(checked: Checked, excused: Container[str]) -> list[CheckResult]:

@@ -6,6 +6,7 @@ from opsx_host.errors import UserError
 from opsx_host.ledger import Accepted, Checked, ChecksFailed, Verdict, WorkItem, add
 from opsx_host.openspec import Change, Progress, Project
 from opsx_host.workflow._checkout import Checkout
+from opsx_host.workflow._checks import excused_in
 from opsx_host.workflow._quota import quota_shares
 from opsx_host.workflow._receipt import Receipt, read_receipt, receipt_obstacles
 from opsx_host.workflow._review_card import own_flags
@@ -70,9 +71,7 @@ def _checks(workspace: Workspace, item: WorkItem, receipt: Receipt | None) -> li
     if not later:
         recorded = receipt.checks if receipt else ()
         return [CheckRow(it.run, "excused" if it.failed_before else "passed") for it in recorded]
-    excused = {
-        it.run for run in runs if run.baseline for it in run.results if it.status != "passed"
-    }
+    excused = excused_in(runs, later[-1].checkout)
     return [
         CheckRow(it.run, "excused" if it.status != "passed" and it.run in excused else it.status)
         for it in later[-1].results
