@@ -1,5 +1,9 @@
 """`opsx run` when the checkout changes between runs or during one, and with many tasks."""
 
+import sys
+
+import pytest
+
 from harness import call
 from harness.changes import approve, commit, done, on, requests_of
 from harness.runs import add_project, documents, git, outcomes, run, works
@@ -74,3 +78,76 @@ def test_groups_are_built_and_merged_and_a_reopened_task_starts_from_head(planne
     world.write(TASKS, (world.project / TASKS).read_text().replace("[x] 1.2", "[ ] 1.2"))
     assert outcomes(run(world, "one")) == {"one": "verified"}
     assert {"later.py", "d.py"} <= set(git(world, "ls-tree", "--name-only", "opsx/one").split())
+
+
+@pytest.mark.parametrize("activated", [True, False], ids=["activated", "copied"])
+def test_an_editable_install_of_the_checkout_does_not_hide_broken_work(planned_once, activated):
+    world, venv = planned_once, planned_once.project / ".venv"
+    world.run(sys.executable, "-m", "venv", "--without-pip", str(venv)).check()
+    [site] = venv.glob("lib/*/site-packages")
+    (site / "shop.pth").write_text(f"{world.project / 'src'}\n")
+    script = f"#!{venv}/bin/python\nimport shop\nassert shop.PRICE == 1, 'wrong price'\n"
+    world.write(".venv/bin/test-shop", script).chmod(0o755)
+    world.write(".gitignore", ".venv\n")
+    world.write("src/shop.py", "PRICE = 1\n")
+    if activated:
+        world.env["PATH"] = f"{venv / 'bin'}:{world.env['PATH']}"
+        add_project(world, "one", checks="test-shop")
+    else:
+        add_project(world, "one", checks=".venv/bin/test-shop", settings="run: {copy: [.venv]}")
+    shows = f"{venv}/bin/python -c 'import shop; print(shop.PRICE * 123456)'"
+    breaks = f"echo 'PRICE = 1000' > src/shop.py; {shows}"
+    on(world, "coder").reply(call("bash", command=breaks), *writes_and_ticks("a.py"))
+
+    assert outcomes(run(works(world), "one", code=1)) == {"one": "stopped"}
+
+    coder = requests_of(world, "coder")
+    assert "123456000" in coder[1].text, "the coder's own shell imports the worktree too"
+    assert "wrong price" in coder[-1].text
+    assert requests_of(world, "code-reviewer") == []
+
+
+def squash(world):
+    git(world, "merge", "--squash", "opsx/one")
+    commit(world)
+    world.write("a.py", "edited since\n")
+    commit(world)
+
+
+def test_a_squashed_branch_counts_as_merged(planned_once):
+    world = add_project(planned_once, "one", "two", checks="true")
+    world.write("openspec/changes/two/.openspec.yaml", "schema: spec-driven\ndepends_on: [one]")
+    on(world, "coder").reply(*writes_and_ticks("a.py"))
+    run(works(world), "one")
+    squash(world)
+
+    assert "openspec archive one" in world.opsx("run", "one").check().stdout
+    assert outcomes(run(world, "two")) == {"two": "verified"}
+    assert git(world, "show", "opsx/two:a.py") == "edited since"
+
+    git(world, "branch", "-D", "opsx/one")
+    requests = len(world.server.requests)
+    assert "openspec archive one" in world.opsx("run", "one").check().stdout
+    assert len(world.server.requests) == requests
+
+
+@pytest.mark.parametrize("merged", [True, False], ids=["squashed", "unmerged"])
+def test_a_name_that_is_used_again_is_not_built_on_the_earlier_branch(planned_once, merged):
+    world = add_project(planned_once, "one", checks="true")
+    on(world, "coder").reply(*writes_and_ticks("a.py"), *writes_and_ticks("b.py"))
+    earlier = run(works(world), "one")["one"]["commit"]
+    if merged:
+        squash(world)
+    world.run("openspec", "archive", "one", "--yes", "--skip-specs").check()
+    for path, text in documents("one").items():
+        world.write(path, text)
+    commit(world)
+
+    if not merged:
+        assert "archived change" in run(world, "one", code=1)["one"]["message"]
+        assert git(world, "rev-parse", "opsx/one") == earlier
+        git(world, "branch", "-m", "opsx/one", "kept")
+
+    assert outcomes(run(world, "one")) == {"one": "verified"}
+    git(world, "merge", "--ff-only", "opsx/one")
+    assert (world.project / "b.py").exists()

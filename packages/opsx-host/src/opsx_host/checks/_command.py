@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
@@ -55,10 +55,13 @@ class Result:
     output: str
 
 
-def run_command(command: Command, cwd: Path) -> Result:
-    """Run a command to its end or its timeout. Raises `Stopped` if `stop_all` ends it."""
+def run_command(command: Command, cwd: Path, env: Mapping[str, str] | None = None) -> Result:
+    """Run a command to its end or its timeout. `env` adds variables.
+
+    Raises `Stopped` if `stop_all` ends it.
+    """
     with stop_signal() as stop:
-        return run_until(stop, command, cwd)
+        return run_until(stop, command, cwd, env)
 
 
 def stop_all() -> None:
@@ -78,13 +81,15 @@ def stop_signal() -> Iterator[threading.Event]:
         _stop_signals.discard(stop)
 
 
-def run_until(stop: threading.Event, command: Command, cwd: Path) -> Result:
+def run_until(
+    stop: threading.Event, command: Command, cwd: Path, env: Mapping[str, str] | None
+) -> Result:
     """Run a command, unless or until `stop` is set."""
     if stop.is_set():
         raise Stopped("git.checks_stopped")
     began = time.monotonic()
     output = Output()
-    with _start(command, cwd) as process:
+    with _start(command, cwd, env or {}) as process:
         try:
             _collect(process, output, began + command.timeout, stop)
             code = process.poll()
@@ -98,14 +103,14 @@ def run_until(stop: threading.Event, command: Command, cwd: Path) -> Result:
     return Result(command.run, "timed_out" if code is None else "failed", seconds, output.excerpt())
 
 
-def _start(command: Command, cwd: Path) -> subprocess.Popen[bytes]:
+def _start(command: Command, cwd: Path, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     # Of several lines, each must succeed, and not only the last.
     script = f"set -e\n{command.run}" if "\n" in command.run.strip() else command.run
     try:
         return subprocess.Popen(
             ["/bin/sh", "-c", _WATCHED, "sh", script],
             cwd=cwd,
-            env=_environment(cwd),
+            env={**_environment(cwd), **env},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,6 +1,6 @@
 """Runs a project's checks, and finds the content that their results are true of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import attrs
@@ -27,8 +27,10 @@ class Outcome:
     produced: tuple[str, ...]
 
 
-def run_job(job: Job, progress: Callable[[str], None]) -> Outcome:
-    """Run every command, and once more if existing files changed meanwhile.
+def run_job(
+    job: Job, progress: Callable[[str], None], env: Mapping[str, str] | None = None
+) -> Outcome:
+    """Run every command, and once more if existing files changed meanwhile. `env` adds variables.
 
     A file that appears, or that changes in the second run, is taken for the checks' own product.
     """
@@ -38,7 +40,7 @@ def run_job(job: Job, progress: Callable[[str], None]) -> Outcome:
             results = []
             for command in job.commands:
                 progress(command.run)
-                results.append(run_until(stop, command, job.root))
+                results.append(run_until(stop, command, job.root, env))
             return tuple(results)
 
         repository = Repository.find(job.root)

@@ -15,6 +15,7 @@ from opsx_host.errors import UserError
 from opsx_host.ledger import Built, open_ledger, project_id
 from opsx_host.runner._omp import Omp
 from opsx_host.runner._prepare import fetch_dependencies, prepare, require_committed_work
+from opsx_host.runner._python_path import python_path
 from opsx_host.runner._steps import End, Steps
 from opsx_host.runner._types import Ending, RunContext
 from opsx_host.runner._worktree import Worktree
@@ -35,7 +36,7 @@ def built(workspace: Workspace, name: str) -> Ending | None:
         return Ending(name, "verified", message, branch, found.commit, billed, "git fetch")
     message = workspace.voice.say("run.verified", branch=branch)
     command = f"git merge {branch}"
-    if workflow.is_merged(checkout.root, found.commit):
+    if workflow.is_merged(checkout.root, name, found.commit):
         command = f"opsx check {name} && openspec archive {name}"
     elif in_the_way := _uncommitted_copies(checkout.root / "openspec" / "changes", branch):
         paths = shlex.join(os.path.relpath(path, workspace.cwd) for path in in_the_way)
@@ -109,7 +110,11 @@ def _work(
         fetch_dependencies(worktree, starts_from)
         if source:
             require_committed_work(home, source)
+    worktree.require_own(len(home.project.archived(name)) if home.project else 0, anew=anew)
     worktree.open(starts_from, anew=anew)
+    checks = [check.run for check in home.config.checks]
+    env = python_path(worktree.source / worktree.place, worktree.source, worktree.top, checks)
+    worktree = attrs.evolve(worktree, env=env)
     # The ledger's name for a change depends on the archive, which this brings along.
     worktree.bring_settings(())
     brought = [worktree.bring_change(source, anew=anew)] if source else []

@@ -29,7 +29,7 @@ def commit(worktree: Worktree, checkout: Checkout, change: Change) -> Result:
     # This form also passes the hooks that insist on Conventional Commits.
     message = f"feat: {change.name}" if files else f"chore: record the state of {change.name}"
     command = Command(f"git commit --quiet -m {shlex.quote(message)}", _HOOK_SECONDS)
-    return run_command(command, worktree.top)
+    return run_command(command, worktree.top, worktree.env)
 
 
 def _folder_edits(change: Change) -> list[str]:

@@ -84,7 +84,7 @@ class Omp:
     def _start(self) -> None:
         command = [omp.require(), "--mode", "rpc"]
         (alive := self._worktree.note("runner")).touch()
-        environment = {**os.environ, "OPSX_RUNNER": str(alive)}
+        environment = {**os.environ, **self._worktree.env, "OPSX_RUNNER": str(alive)}
         if "PI_CODING_AGENT_DIR" in environment:
             # It may have been given relative to the user's folder.
             environment["PI_CODING_AGENT_DIR"] = str(self._run.paths.agent_dir)

@@ -51,7 +51,7 @@ def prepare(run: RunContext, worktree: Worktree, workspace: Workspace) -> None:
     if not ready.exists() or ready.read_text("utf-8") != repr(settings.setup):
         for step in settings.setup:
             run.listener.step(name, run.voice.say("run.step_setup", run=mask(step.run)))
-            result = run_command(Command(step.run, step.timeout), worktree.root)
+            result = run_command(Command(step.run, step.timeout), worktree.root, worktree.env)
             if result.status != "passed":
                 raise UserError("run.setup_fails", failure=_failure(result), path=worktree.root)
     checkout = Checkout(workspace)
@@ -86,6 +86,7 @@ def _take_baseline(run: RunContext, worktree: Worktree, checkout: Checkout) -> N
             lambda command: run.listener.step(
                 name, run.voice.say("run.step_baseline", run=mask(command))
             ),
+            worktree.env,
         )
         failures = [result for result in outcome.results if result.status != "passed"]
         if failures and not run.allow_unchecked:

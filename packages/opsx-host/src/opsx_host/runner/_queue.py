@@ -14,7 +14,7 @@ from opsx_host.runner._build import build, built
 from opsx_host.runner._claims import Claims, Group
 from opsx_host.runner._dependencies import outside_ending
 from opsx_host.runner._types import Ending, Outcome, RunContext
-from opsx_host.workflow import Workspace
+from opsx_host.workflow import Checkout, Workspace
 from opsx_render.secrets import mask
 from opsx_routing.queue import Queue
 
@@ -122,7 +122,7 @@ class _Scheduler:
         elif time.time() >= run.deadline and not built(workspace, name):
             self._end(self._unbuilt(name, "waiting", Notice("run.deadline")))
         elif self._claims.take(self._group_of[name]):
-            commits = [need.commit for need in needs if need.commit]
+            commits = _unmerged_commits(workspace, needs)
             self._running[name] = self._pool.submit(build, run, name, commits)
         else:
             elsewhere.add(self._group_of[name])
@@ -180,6 +180,13 @@ class _Scheduler:
         if commit := workflow.commit_of(workspace.cwd, f"refs/heads/{branch}"):
             return attrs.evolve(ending, branch=branch, commit=commit)
         return ending
+
+
+def _unmerged_commits(workspace: Workspace, needs: Sequence[Ending]) -> list[str]:
+    root = Checkout(workspace).root
+    return [
+        it.commit for it in needs if it.commit and not workflow.is_merged(root, it.name, it.commit)
+    ]
 
 
 def _command(*names: str) -> str:

@@ -82,7 +82,8 @@ class Steps:
         name, item = self.worktree.name, self.workspace.item(self.worktree.name)
         if step.action == "check":
             due = workflow.checks_now(checkout, item, self._attempt)
-            workflow.record_checks(checkout, due, run_job(due.job, self._show_check))
+            outcome = run_job(due.job, self._show_check, self.worktree.env)
+            workflow.record_checks(checkout, due, outcome)
             return
         if step.action == "reject":
             workflow.review_refusal(checkout, item, self._attempt)

@@ -4,7 +4,7 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from opsx_host import git
 from opsx_host.errors import UserError
 from opsx_host.files import replace
 from opsx_host.openspec import Change, with_ticks_of
-from opsx_host.workflow import branch_of, commit_of, is_merged
+from opsx_host.workflow import branch_of, commit_of, is_ancestor, is_merged
 
 _SECONDS_FOR_LEFTOVERS = 10
 
@@ -27,6 +27,8 @@ class Worktree:
     place: Path
     name: str
     top: Path
+    #: Variables to add for whatever runs in it.
+    env: Mapping[str, str] = attrs.field(factory=dict)
 
     @property
     def root(self) -> Path:
@@ -69,7 +71,17 @@ class Worktree:
         if not tip or (start.exists() and start.read_text("ascii") == tip):
             return True
         own = ("rev-list", "--ignore-missing", "--no-merges", "--max-count=1")
-        return not git.run(self.source, *own, tip, "--not", "HEAD", *starts_from)
+        has_commits = git.run(self.source, *own, tip, "--not", "HEAD", *starts_from)
+        return not has_commits or is_merged(self.source / self.place, self.name, tip)
+
+    def require_own(self, archived: int, *, anew: bool) -> None:
+        """Refuse the work of an earlier change, given how many of this name are archived."""
+        noted = self.note("archived")
+        if anew:
+            noted.write_text(str(archived), "ascii")
+        elif noted.exists() and int(noted.read_text("ascii") or archived) < archived:
+            code = "run.earlier_worktree" if self.top.exists() else "run.earlier_branch"
+            raise UserError(code, branch=self.branch, path=self.top)
 
     def open(self, starts_from: Sequence[str], *, anew: bool) -> None:
         """Make the worktree, or take up an earlier run's. With `anew`, it starts from HEAD."""
@@ -161,12 +173,12 @@ class Worktree:
 
     def _start(self, starts_from: Sequence[str]) -> str:
         """Return HEAD, with the dependencies merged in. No working tree is needed for that."""
-        commits = [commit for commit in starts_from if not is_merged(self.source, commit)]
+        commits = [commit for commit in starts_from if not is_ancestor(self.source, commit)]
         start = git.run(self.source, "rev-parse", "HEAD")
         for commit in commits:
-            if is_merged(self.source, start, commit):
+            if is_ancestor(self.source, start, commit):
                 start = commit
-            elif not is_merged(self.source, commit, start):
+            elif not is_ancestor(self.source, commit, start):
                 start = self._merged(start, commit)
         return start
 

@@ -10,6 +10,7 @@ from opsx_host.workflow._branches import (
     branch_of,
     change_on_branch,
     commit_of,
+    is_ancestor,
     is_merged,
     verified_branch,
 )
@@ -94,6 +95,7 @@ __all__ = [
     "failure_text",
     "follow_creation",
     "handover_text",
+    "is_ancestor",
     "is_approved",
     "is_excused",
     "is_merged",

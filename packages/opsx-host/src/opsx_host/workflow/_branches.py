@@ -25,11 +25,29 @@ def commit_of(folder: Path, name: str) -> str | None:
     return None
 
 
-def is_merged(folder: Path, commit: str, into: str = "HEAD") -> bool:
+def is_ancestor(folder: Path, commit: str, of: str = "HEAD") -> bool:
     """Say whether one commit is in another's history."""
     with suppress(git.GitError):
-        git.run(folder, "merge-base", "--is-ancestor", commit, into)
+        git.run(folder, "merge-base", "--is-ancestor", commit, of)
         return True
+    return False
+
+
+def is_merged(root: Path, name: str, commit: str) -> bool:
+    """Say whether a change's branch has been merged into HEAD, also by a squash or a rebase."""
+    if is_ancestor(root, commit):
+        return True
+    with suppress(git.GitError):
+        # The commit that brought the work also brought the change's ticks and receipt.
+        since = ("rev-list", f"{commit}..HEAD", "--", f"openspec/changes/{name}")
+        return any(_adds_nothing(root, commit, later) for later in git.run(root, *since).split())
+    return False
+
+
+def _adds_nothing(root: Path, commit: str, to: str) -> bool:
+    with suppress(git.GitError):
+        merged = git.run(root, "merge-tree", "--write-tree", to, commit)
+        return merged == git.run(root, "rev-parse", f"{to}^{{tree}}")
     return False
 
 
@@ -47,14 +65,13 @@ def verified_branch(checkout: Checkout, name: str) -> Built | None:
     if change and change.digest() not in built.documents:
         return None
     # Before the merge, the ticks are only on the branch. After it, an open task is the user's.
-    if change and task_obstacles(change) and is_merged(checkout.root, built.commit):
+    if change and task_obstacles(change) and is_merged(checkout.root, name, built.commit):
         return None
     tip = commit_of(checkout.root, f"refs/heads/{branch_of(name)}")
     if tip:
         return built if tip == built.commit else None
-    return (
-        built if built.checkout != checkout.id or is_merged(checkout.root, built.commit) else None
-    )
+    is_elsewhere = built.checkout != checkout.id
+    return built if is_elsewhere or is_merged(checkout.root, name, built.commit) else None
 
 
 @contextmanager
