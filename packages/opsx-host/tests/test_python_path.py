@@ -48,6 +48,7 @@ def test_the_worktree_comes_before_the_checkout(tmp_path, site, monkeypatch, way
         (site / "shop.pth").write_text(source)
     elif way == "variable":
         monkeypatch.setenv("PYTHONPATH", source)
+        monkeypatch.setenv("PYTHONSAFEPATH", "1")
     else:
         (site / "shop.pth").write_text("import hook")
         (site / "hook.py").write_text(HOOK.format(source=source))

@@ -16,7 +16,7 @@ from opsx_host.programs import capture
 # `sys.path`. For the rest, setuptools names the packages that its import hook finds.
 _IMPORT_FOLDERS = """
 import sys
-del sys.path[0]
+sys.path = [entry for entry in sys.path if entry]
 from importlib import metadata, util
 from pathlib import Path
 for entry in sys.path:
