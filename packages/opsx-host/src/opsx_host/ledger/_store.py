@@ -7,11 +7,11 @@ from typing import cast
 import attrs
 
 from opsx_host.errors import Notice
+from opsx_host.ledger import _slices, _sums
 from opsx_host.ledger._entries import (
     ALIAS,
     COST,
     MOVED,
-    SUMS,
     Entry,
     Unreadable,
     decode,
@@ -22,7 +22,7 @@ from opsx_host.ledger._entries import (
 )
 from opsx_host.ledger._rollups import Rollups
 from opsx_host.ledger._schema import ROLLUPS, TOUCH, Database, Row, marks
-from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals, add
+from opsx_host.ledger._values import Balance, Dimension, LedgerError, Scope, Totals
 from opsx_host.ledger.records import CLASSES, AnyEvent, Cap, Event, Moved, Opened, WorkItem
 from opsx_routing.budget import Money
 
@@ -31,8 +31,6 @@ COLUMNS = ", ".join(Entry._fields)
 PAGE = 900
 # There may be millions of costs, and only an export reads their rows.
 _SURVEYED = 20_000
-# A claim is a slice of no money, under this name in place of a thread's.
-_CLAIM = "opsx:claim"
 
 # The column from which each dimension that has none of its own is read.
 _PART_OF = {"month": "day", "provider": "model"}
@@ -114,28 +112,13 @@ class SqlStore:
             owner = self.db.claim()
             balance, dead = self._balance(item, key(thread))
             amount = size(balance)
-            for gone in dead:
-                self.db.run(
-                    "DELETE FROM opsx_slices WHERE item = ? AND owner = ?", (key(item.name), gone)
-                )
-            self.db.run(
-                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, ?)
-                ON CONFLICT (item, project, thread)
-                DO UPDATE SET owner = excluded.owner, amount = excluded.amount""",
-                (key(item.name), key(item.project), key(thread), owner, amount),
-            )
+            _slices.forget(self.db, item, dead)
+            _slices.hold(self.db, [item], thread, owner, amount)
         return attrs.evolve(balance, slice=Money(amount))
 
     def release(self, thread: str) -> None:
         """Return the slices that a thread took through this store."""
-        with self.db.transaction():
-            held = self.db.run("SELECT item FROM opsx_slices WHERE thread = ?", (key(thread),))
-        if held:
-            with self.db.transaction([row[0] for row in held]):
-                self.db.run(
-                    "DELETE FROM opsx_slices WHERE thread = ? AND owner = ?",
-                    (key(thread), self.db.claim()),
-                )
+        _slices.release(self.db, thread)
 
     def claim(self, items: Sequence[WorkItem]) -> bool:
         """Take all these work items for as long as this connection lives, or none if one is taken.
@@ -147,21 +130,13 @@ class SqlStore:
             holders = {holder for item in items for holder in self._claimants(item)}
             if any(map(self.db.alive, holders - {owner})):
                 return False
-            self.db.run_each(
-                """INSERT INTO opsx_slices VALUES (?, ?, ?, ?, 0)
-                ON CONFLICT (item, project, thread) DO UPDATE SET owner = excluded.owner""",
-                [(key(item.name), key(item.project), _CLAIM, owner) for item in items],
-            )
+            _slices.hold(self.db, items, _slices.CLAIM, owner, 0)
         return True
 
     def release_claim(self, items: Sequence[WorkItem]) -> None:
         """Give up the work items that were claimed through this store."""
         with self.db.transaction([key(item.name) for item in items]):
-            self.db.run_each(
-                """DELETE FROM opsx_slices
-                WHERE item = ? AND project = ? AND thread = ? AND owner = ?""",
-                [(key(item.name), key(item.project), _CLAIM, self.db.claim()) for item in items],
-            )
+            _slices.release_claim(self.db, items)
 
     def totals(self, scope: Scope, by: Sequence[Dimension] = ()) -> dict[tuple[str, ...], Totals]:
         """Sum the cost events, grouped by some dimensions. With no costs there are no groups."""
@@ -173,10 +148,10 @@ class SqlStore:
             needed.add("day")
         table = next(table for table, keys in ROLLUPS.items() if needed <= set(keys))
         with self.db.transaction():
-            groups = self._sums(table, columns, *self._where(scope, "change"))
+            groups = _sums.grouped(self.db, table, columns, *self._where(scope, "change"))
             aliases = self._aliases() if "project" in by else {}
         if aliases or not _PART_OF.keys().isdisjoint(by):
-            return _regrouped(groups, by, aliases)
+            return _sums.regrouped(groups, by, aliases)
         return groups
 
     def first_day(self, project: str | None) -> date | None:
@@ -264,8 +239,7 @@ class SqlStore:
 
     def _claimants(self, item: WorkItem) -> list[int]:
         where, values = self._where(Scope(project=item.project, item=item.name), "item")
-        query = f"SELECT owner FROM opsx_slices WHERE {where} AND thread = ?"
-        return [row[0] for row in self.db.run(query, (*values, _CLAIM))]
+        return _slices.claimants(self.db, where, values)
 
     def _usable(self, rows: Iterable[Entry], scope: Scope) -> Iterator[Entry]:
         """Yield the readable rows, under the name by which the caller knows their project."""
@@ -351,39 +325,18 @@ class SqlStore:
         )
         return [Entry(*row) for row in rows]
 
-    def _sums(
-        self, table: str, groups: Sequence[str], where: str, values: Row
-    ) -> dict[tuple[str, ...], Totals]:
-        wanted = ", ".join([*groups, *(f"CAST(SUM({name}) AS BIGINT)" for name in SUMS)])
-        width = len(groups)
-        grouped = f"GROUP BY {', '.join(map(str, range(1, width + 1)))}" if groups else ""
-        return {
-            tuple(row[:width]): Totals._make(row[width:])
-            for row in self.db.run(f"SELECT {wanted} FROM {table} WHERE {where} {grouped}", values)
-            if row[width]
-        }
-
     def _spent(self, where: str, values: Row) -> Totals:
-        return self._sums("opsx_by_change", (), where, values).get((), Totals())
+        return _sums.grouped(self.db, "opsx_by_change", (), where, values).get((), Totals())
 
     def _billed(self, where: str, values: Row, threads: Sequence[str]) -> dict[str, int]:
-        rows = self.db.run(
-            f"""SELECT thread, SUM(billed) FROM opsx_by_thread
-            WHERE {where} AND thread IN ({marks(threads)}) GROUP BY thread""",
-            (*values, *threads),
-        )
-        return {thread: int(billed) for thread, billed in rows}
+        return _sums.billed(self.db, where, values, threads)
 
     def _balance(self, item: WorkItem, thread: str) -> tuple[Balance, set[int]]:
         """Read a balance, and the owners of its slices who have died."""
         scope = Scope(project=item.project, item=item.name)
         where, values = self._where(scope, "{item}")
         of_events, of_sums = where.format(item="item"), where.format(item="change")
-        rows = self.db.run(
-            f"SELECT thread, owner, amount FROM opsx_slices WHERE {of_events}", values
-        )
-        dead = {owner for owner in {row[1] for row in rows} if not self.db.alive(owner)}
-        slices = {name: amount for name, owner, amount in rows if owner not in dead}
+        slices, dead = _slices.read(self.db, of_events, values)
         billed = self._billed(of_sums, values, [thread, *slices])
         newest_first = reversed(self._select(["cap"], of_events, values))
         cap = next(map(decode, self._usable(newest_first, scope)), None)
@@ -393,28 +346,7 @@ class SqlStore:
             spent=self._spent(of_sums, values),
             cap=cast("Cap | None", cap),
             own=Money(billed.get(thread, 0)),
-            slice=own_slice,
+            slice=Money(own_slice),
             held=Money(held),
         )
         return balance, dead
-
-
-def _regrouped(
-    groups: dict[tuple[str, ...], Totals], by: Sequence[Dimension], aliases: dict[str, str]
-) -> dict[tuple[str, ...], Totals]:
-    """Join the days of a month, the models of a provider, and the names of a project."""
-
-    def name_of(dimension: Dimension, stored: str) -> str:
-        match dimension:
-            case "month":
-                return stored.rpartition("-")[0]
-            case "provider":
-                return stored.partition("/")[0]
-            case "project":
-                return aliases.get(stored, stored)
-        return stored
-
-    parts: dict[tuple[str, ...], list[Totals]] = {}
-    for names, spend in groups.items():
-        parts.setdefault(tuple(map(name_of, by, names)), []).append(spend)
-    return {names: add(spends) for names, spends in parts.items()}
