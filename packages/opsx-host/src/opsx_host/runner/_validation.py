@@ -1,7 +1,6 @@
 """Asks OpenSpec's own command whether changes are valid."""
 
 import json
-import shutil
 import subprocess
 from collections.abc import Sequence
 
@@ -9,6 +8,7 @@ import attrs
 import cattrs
 
 from opsx_host.errors import Notice, UserError
+from opsx_host.install.project_setup import require_openspec
 from opsx_host.openspec import Project
 from opsx_host.programs import capture
 from opsx_host.runner._selection import refuse_invalid
@@ -28,10 +28,7 @@ class _Item:
 
 def validate(project: Project, names: Sequence[str]) -> None:
     """Refuse changes in which `openspec validate` finds errors. Its warnings do not count."""
-    program = shutil.which("openspec")
-    if not program:
-        problem, fix = Notice("doctor.openspec_missing"), Notice("doctor.openspec_install")
-        raise UserError("doctor.failure", problem=problem, fix=fix)
+    program = require_openspec()
     existing = [name for name in names if project.change(name).exists]
     if not existing:
         return

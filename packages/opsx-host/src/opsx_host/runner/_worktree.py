@@ -173,9 +173,8 @@ class Worktree:
 
     def _start(self, starts_from: Sequence[str]) -> str:
         """Return HEAD, with the dependencies merged in. No working tree is needed for that."""
-        commits = [commit for commit in starts_from if not is_ancestor(self.source, commit)]
         start = git.run(self.source, "rev-parse", "HEAD")
-        for commit in commits:
+        for commit in starts_from:
             if is_ancestor(self.source, start, commit):
                 start = commit
             elif not is_ancestor(self.source, commit, start):
