@@ -107,19 +107,25 @@ def test_an_editable_install_of_the_checkout_does_not_hide_broken_work(planned_o
     assert requests_of(world, "code-reviewer") == []
 
 
-def squash(world):
-    git(world, "merge", "--squash", "opsx/one")
-    commit(world)
+def merge_as_new_commits(world, *, rebase=False):
+    if rebase:
+        world.write("earlier.py", "")
+        commit(world)
+        git(world, "cherry-pick", "HEAD..opsx/one")
+    else:
+        git(world, "merge", "--squash", "opsx/one")
+        commit(world)
     world.write("a.py", "edited since\n")
     commit(world)
 
 
-def test_a_squashed_branch_counts_as_merged(planned_once):
+@pytest.mark.parametrize("rebase", [False, True], ids=["squashed", "rebased"])
+def test_a_rewritten_branch_counts_as_merged(planned_once, rebase):
     world = add_project(planned_once, "one", "two", checks="true")
     world.write("openspec/changes/two/.openspec.yaml", "schema: spec-driven\ndepends_on: [one]")
     on(world, "coder").reply(*writes_and_ticks("a.py"))
     run(works(world), "one")
-    squash(world)
+    merge_as_new_commits(world, rebase=rebase)
 
     assert "openspec archive one" in world.opsx("run", "one").check().stdout
     assert outcomes(run(world, "two")) == {"two": "verified"}
@@ -137,7 +143,7 @@ def test_a_name_that_is_used_again_is_not_built_on_the_earlier_branch(planned_on
     on(world, "coder").reply(*writes_and_ticks("a.py"), *writes_and_ticks("b.py"))
     earlier = run(works(world), "one")["one"]["commit"]
     if merged:
-        squash(world)
+        merge_as_new_commits(world)
     world.run("openspec", "archive", "one", "--yes", "--skip-specs").check()
     for path, text in documents("one").items():
         world.write(path, text)
@@ -151,3 +157,24 @@ def test_a_name_that_is_used_again_is_not_built_on_the_earlier_branch(planned_on
     assert outcomes(run(world, "one")) == {"one": "verified"}
     git(world, "merge", "--ff-only", "opsx/one")
     assert (world.project / "b.py").exists()
+
+
+def test_an_archived_changes_unfinished_worktree_is_kept_from_its_namesake(planned_once):
+    world = add_project(planned_once, "one", checks="true")
+    blocked = done("Which database?", status="blocked")
+    on(world, "coder").reply(call("write", path="half.py", content="half = True\n"), blocked)
+    assert outcomes(run(world, "one", code=1)) == {"one": "blocked"}
+    world.run("openspec", "archive", "one", "--yes", "--skip-specs").check()
+    for path, text in documents("one").items():
+        world.write(path, text)
+    commit(world)
+    requests = len(world.server.requests)
+
+    message = run(works(world), "one", code=1)["one"]["message"]
+
+    [half] = world.root.rglob("half.py")
+    assert f"{half.parent} has unfinished work" in message
+    assert len(world.server.requests) == requests
+    git(world, "worktree", "remove", "--force", str(half.parent))
+    git(world, "branch", "-D", "opsx/one")
+    assert outcomes(run(world, "one")) == {"one": "verified"}
